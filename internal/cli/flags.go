@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/fieldmerge/fieldmerge/internal/render"
+)
+
+// must stops at a mistake in the definition of a command.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) addTo(cmd *cobra.Command, flags *pflag.FlagSet, name, shorthand, usage string) {
+	flags.VarP(c, name, shorthand, usage+": "+strings.Join(c.allowed, ", "))
+	must(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.allowed, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return "string" }
+
+func (c *choice) Set(word string) error {
+	if !slices.Contains(c.allowed, word) {
+		return fmt.Errorf("want one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = word
+	return nil
+}
+
+// outputFlag is -o. Its value is "" for output for people.
+type outputFlag struct{ choice }
+
+// addOutputFlag adds -o, which takes json, yaml and any more formats.
+func addOutputFlag(cmd *cobra.Command, more ...string) *outputFlag {
+	o := &outputFlag{choice{allowed: append([]string{"json", "yaml"}, more...)}}
+	o.addTo(cmd, cmd.Flags(), "output", "o", "output format for programs")
+	return o
+}
+
+func (o *outputFlag) forPeople() bool { return o.value == "" }
+
+// format is YAML for "yaml", and JSON for the rest.
+func (o *outputFlag) format() render.Format {
+	if o.value == "yaml" {
+		return render.FormatYAML
+	}
+	return render.FormatJSON
+}
+
+// nowFlag is --now.
+type nowFlag struct {
+	at    time.Time
+	given bool
+}
+
+// addNowFlag adds --now. Without it, the time is that of the start of the run.
+func addNowFlag(cmd *cobra.Command) *nowFlag {
+	n := &nowFlag{at: time.Now()}
+	cmd.Flags().Var(n, "now", "use this RFC 3339 time in place of the clock")
+	must(cmd.RegisterFlagCompletionFunc("now", cobra.NoFileCompletions))
+	return n
+}
+
+func (n *nowFlag) now() time.Time { return n.at.UTC() }
+func (n *nowFlag) Type() string   { return "time" }
+
+func (n *nowFlag) String() string {
+	if !n.given {
+		return ""
+	}
+	return n.at.Format(time.RFC3339)
+}
+
+func (n *nowFlag) Set(text string) error {
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return errors.New("want a time such as 2026-01-02T15:04:05Z")
+	}
+	n.at, n.given = at, true
+	return nil
+}
+
+// byteSize is a flag that takes a size as Kubernetes writes it.
+type byteSize int64
+
+var sizeUnits = map[string]int64{"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30}
+
+func (s *byteSize) Type() string { return "size" }
+
+func (s *byteSize) String() string {
+	if *s%(1<<20) == 0 {
+		return fmt.Sprintf("%dMi", *s>>20)
+	}
+	return strconv.FormatInt(int64(*s), 10)
+}
+
+func (s *byteSize) Set(text string) error {
+	suffix := strings.TrimLeft(text, "0123456789")
+	n, err := strconv.ParseInt(strings.TrimSuffix(text, suffix), 10, 64)
+	unit, known := sizeUnits[strings.TrimSuffix(suffix, "B")]
+	if err != nil || !known || n <= 0 || n > math.MaxInt64/unit {
+		return errors.New("want a size such as 512Mi or 2Gi")
+	}
+	*s = byteSize(n * unit)
+	return nil
+}
+
+// addFilesFlag adds a flag that repeats and takes a file, a folder or "-".
+func addFilesFlag(cmd *cobra.Command, paths *[]string, name, shorthand, usage string) {
+	cmd.Flags().StringArrayVarP(paths, name, shorthand, nil, usage)
+	must(cmd.MarkFlagFilename(name, "yaml", "yml", "json"))
+}
+
+// addFilenameFlags adds -f and -R.
+func (a *app) addFilenameFlags(cmd *cobra.Command, paths *[]string, what string) {
+	addFilesFlag(cmd, paths, "filename", "f", "`file` or folder with "+what+", or - for standard input (repeats)")
+	cmd.Flags().BoolVarP(&a.reader.Recursive, "recursive", "R", false, "read the folders in a folder too")
+}

@@ -1,0 +1,108 @@
+// Package cli is the fieldmerge command. Each command has a file that parses
+// flags, calls a package and prints, and that adds itself with register.
+package cli
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fieldmerge/fieldmerge/internal/manifest"
+)
+
+// app is what the commands share during one run.
+type app struct {
+	// name is how the user calls the program: "fieldmerge" or "kubectl fieldmerge".
+	name string
+	// reader reads every file, so that all have the same limits.
+	reader *manifest.Reader
+	// out takes results. It keeps its first error, which run reports, so a
+	// command need check a write only to stop early.
+	out *bufio.Writer
+	// stdout is what out writes to. stderr is for progress; messages go through
+	// warnf and fail.
+	stdout, stderr io.Writer
+
+	color       choice
+	showSecrets bool
+
+	// mu guards the fields below, and stderr.
+	mu     sync.Mutex
+	failed bool
+	warned map[string]bool
+}
+
+var commands []func(*app) *cobra.Command
+
+// register adds a command. Call it from init.
+func register(newCommand func(*app) *cobra.Command) { commands = append(commands, newCommand) }
+
+// Main runs the process's command line and returns its exit code.
+func Main() int { return Run(context.Background(), os.Args, os.Stdin, os.Stdout, os.Stderr) }
+
+// Run runs a command line, whose first word is the program, and returns its exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := newApp(args[0], stdin, stdout, stderr)
+	root := a.newRoot()
+	root.SetArgs(args[1:])
+	return a.finish(root.ExecuteContext(ctx))
+}
+
+func newApp(program string, stdin io.Reader, stdout, stderr io.Writer) *app {
+	a := &app{
+		name:   "fieldmerge",
+		out:    bufio.NewWriterSize(outputWriter{stdout}, 64<<10),
+		stdout: stdout,
+		stderr: stderr,
+		warned: map[string]bool{},
+	}
+	if strings.HasPrefix(filepath.Base(program), "kubectl") {
+		a.name = "kubectl fieldmerge"
+	}
+	a.reader = &manifest.Reader{
+		Stdin:           stdin,
+		MaxDocumentSize: manifest.DefaultMaxDocumentSize,
+		Warn:            func(err error) { a.warnf("%v", err) },
+	}
+	return a
+}
+
+func (a *app) newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "fieldmerge",
+		Short: "Predict server-side apply, and see and move field ownership",
+		Long: `Predict server-side apply, and see and move field ownership.
+
+Copied or linked to kubectl-fieldmerge on your PATH, this is a kubectl plugin.
+
+Exit codes: 0 fine; 1 a finding, such as a conflict or a difference;
+2 the job could not be done.`,
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: a.name},
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.out)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return withHint(err, "see '%s --help'", cmd.CommandPath())
+	})
+
+	flags := root.PersistentFlags()
+	a.color = choice{value: "auto", allowed: []string{"auto", "always", "never"}}
+	a.color.addTo(root, flags, "color", "", "when to colour the output")
+	flags.BoolVar(&a.showSecrets, "show-secrets", false, "show the values of Secrets in output for people")
+	flags.Var((*byteSize)(&a.reader.MaxDocumentSize), "max-document-size", "refuse a larger document, such as 1Gi")
+
+	for _, newCommand := range commands {
+		cmd := newCommand(a)
+		cmd.Example = strings.ReplaceAll(cmd.Example, "  fieldmerge ", "  "+a.name+" ")
+		root.AddCommand(cmd)
+	}
+	return root
+}

@@ -1,0 +1,100 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Document is one top-level value of a file.
+type Document struct {
+	Source
+	Value any
+}
+
+// parsed is the content of a segment.
+type parsed struct {
+	documents []*Document
+	// size is that of the text, and expanded what its aliases added.
+	size, expanded int
+}
+
+func parse(s segment) (parsed, error) {
+	if !utf8.Valid(s.text) {
+		return parsed{}, errorAt(s.offset(firstInvalidByte(s.text)), "the text is not UTF-8; save the file as UTF-8")
+	}
+	start, isJSON := jsonStart(s.text)
+	if !isJSON {
+		if list, ok := parseListInPieces(s); ok {
+			return list, nil
+		}
+		return parseYAML(s, 0)
+	}
+	documents, err := parseJSON(s, start)
+	var syntax *jsonSyntaxError
+	if errors.As(err, &syntax) {
+		// What starts like JSON may be YAML in flow style.
+		if p, yamlErr := parseYAML(s, 0); yamlErr == nil || !syntax.certain {
+			return p, yamlErr
+		}
+	}
+	return parsed{documents: documents, size: len(s.text)}, err
+}
+
+// parseYAML takes the number of levels that the text is nested in. It leaves out
+// empty documents.
+func parseYAML(s segment, depth int) (parsed, error) {
+	roots, err := yamlTrees(s.text)
+	if err != nil {
+		return parsed{}, syntaxError(s, err)
+	}
+	again := sync.OnceValue(func() []*yaml.Node {
+		roots, _ := yamlTrees(s.text) // It parsed before.
+		return roots
+	})
+	c := converter{
+		source: Source{file: s.file, linesBefore: s.linesBefore},
+		limit:  aliasAllowance + aliasFactor*len(s.text),
+	}
+	var documents []*Document
+	for i, root := range roots {
+		v, err := c.convert(root, depth)
+		if err != nil {
+			return parsed{}, err
+		}
+		if v != nil {
+			source := c.source
+			source.tree = func() *yaml.Node { return again()[i] }
+			documents = append(documents, &Document{Source: source, Value: v})
+		}
+	}
+	return parsed{documents: documents, size: len(s.text), expanded: c.expanded}, nil
+}
+
+func yamlTrees(text []byte) ([]*yaml.Node, error) {
+	var roots []*yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return nil, err
+		}
+		roots = append(roots, document.Content...)
+	}
+}
+
+func firstInvalidByte(text []byte) int {
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRune(text[i:])
+		if r == utf8.RuneError && size == 1 {
+			return i
+		}
+		i += size
+	}
+	return len(text)
+}

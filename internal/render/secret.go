@@ -1,0 +1,87 @@
+package render
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+)
+
+// masked stands in for a secret value. Scalar and Inline write it as maskText,
+// without the quotes that a string of that text would have.
+type masked struct{}
+
+const maskText = "(secret)"
+
+// secretPlaces are the fields of a Secret under which every value is masked.
+// Tools other than kubectl keep their own copy of the manifest in an annotation.
+var secretPlaces = [][]string{
+	{"data"},
+	{"stringData"},
+	{"metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"},
+	{"metadata", "annotations", "kapp.k14s.io/original"},
+	{"metadata", "annotations", "objectset.rio.cattle.io/applied"},
+	{"metadata", "annotations", "openshift.io/token-secret.value"},
+}
+
+// Masker hides the secret values of one object from people. The zero Masker
+// hides nothing.
+type Masker struct{ secret bool }
+
+// MaskerFor returns the Masker of object, which hides nothing unless it is a Secret.
+func MaskerFor(object map[string]any) Masker {
+	return Masker{secret: object["kind"] == "Secret" && object["apiVersion"] == "v1"}
+}
+
+// Value returns v, the value at path, with its secret parts replaced by a value
+// that Scalar and Inline write as "(secret)". A nil path masks the whole object.
+// v is not changed.
+func (m Masker) Value(path fieldpath.Path, v any) any {
+	if !m.secret {
+		return v
+	}
+	names := make([]string, len(path))
+	for i, pe := range path {
+		if pe.FieldName != nil {
+			names[i] = *pe.FieldName
+		}
+	}
+	for _, place := range secretPlaces {
+		if n := min(len(place), len(names)); slices.Equal(place[:n], names[:n]) {
+			v = maskBelow(v, place[n:])
+		}
+	}
+	return v
+}
+
+func maskBelow(v any, names []string) any {
+	m, isMap := v.(map[string]any)
+	if !isMap {
+		if v == nil {
+			return nil
+		}
+		return masked{}
+	}
+	copied := make(map[string]any, len(m))
+	for key, child := range m {
+		switch {
+		case len(names) == 0:
+			child = maskBelow(child, nil)
+		case key == names[0]:
+			child = maskBelow(child, names[1:])
+		}
+		copied[key] = child
+	}
+	return copied
+}
+
+// quotedValue matches the end of an engine message that says what it found.
+var quotedValue = regexp.MustCompile(`\bgot .*`)
+
+// Message returns an error message about the object without the values it quotes.
+func (m Masker) Message(text string) string {
+	if !m.secret {
+		return text
+	}
+	return quotedValue.ReplaceAllLiteralString(text, "got "+maskText)
+}

@@ -1,0 +1,121 @@
+package render
+
+import (
+	"encoding/json"
+	"io"
+
+	kjson "sigs.k8s.io/json"
+)
+
+// Format is a format for programs.
+type Format string
+
+// The formats, as -o names them.
+const (
+	FormatJSON Format = "json"
+	FormatYAML Format = "yaml"
+)
+
+// Write writes v: unstructured data, or a value that encoding/json can marshal.
+// A map[string]any must be unstructured all the way down.
+func (f Format) Write(w io.Writer, v any) error {
+	v, err := unstructured(v)
+	if err != nil {
+		return err
+	}
+	encode := JSON
+	if f == FormatYAML {
+		encode = YAML
+	}
+	_, err = w.Write(encode(v))
+	return err
+}
+
+func unstructured(v any) (any, error) {
+	if _, ok := v.(map[string]any); ok {
+		return v, nil
+	}
+	text, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	var data any
+	err = kjson.UnmarshalCaseSensitivePreserveInts(text, &data)
+	return data, err
+}
+
+// Stream writes a list item by item, so that memory does not grow with it. A
+// stream that is not closed is not a whole document, and cannot be taken for one.
+type Stream struct {
+	w      io.Writer
+	format Format
+	// objects makes the list a Kubernetes List. Its first item waits in held,
+	// since it may be the only one.
+	objects bool
+	held    any
+	written int
+}
+
+// Objects returns a Stream that writes one object as it is, and none or several as a List.
+func (f Format) Objects(w io.Writer) *Stream { return &Stream{w: w, format: f, objects: true} }
+
+// Items returns a Stream that writes {"items": [...]}, however many there are.
+func (f Format) Items(w io.Writer) *Stream { return &Stream{w: w, format: f} }
+
+// Add writes one item, of a type that Write takes.
+func (s *Stream) Add(item any) error {
+	item, err := unstructured(item)
+	if err != nil {
+		return err
+	}
+	if s.objects && s.written == 0 && s.held == nil {
+		s.held = item
+		return nil
+	}
+	var b []byte
+	if s.held != nil {
+		b, s.held = s.appendItem(b, s.held), nil
+	}
+	_, err = s.w.Write(s.appendItem(b, item))
+	return err
+}
+
+func (s *Stream) appendItem(b []byte, item any) []byte {
+	index := s.written
+	s.written++
+	head, _ := s.frame()
+	if index == 0 {
+		b = append(b, head...)
+	}
+	if s.format == FormatYAML {
+		return appendYAML(append(b, "- "...), item, 2)
+	}
+	return appendJSON(startMember(b, index, 4), item, 4)
+}
+
+func (s *Stream) frame() (head, tail string) {
+	switch {
+	case s.format == FormatYAML && s.objects:
+		return "apiVersion: v1\nitems:\n", "kind: List\n"
+	case s.format == FormatYAML:
+		return "items:\n", ""
+	case s.objects:
+		return "{\n  \"apiVersion\": \"v1\",\n  \"items\": [", "\n  ],\n  \"kind\": \"List\"\n}\n"
+	}
+	return "{\n  \"items\": [", "\n  ]\n}\n"
+}
+
+// Close ends the output.
+func (s *Stream) Close() error {
+	switch {
+	case s.held != nil:
+		return s.format.Write(s.w, s.held)
+	case s.written == 0 && s.objects:
+		return s.format.Write(s.w, map[string]any{"apiVersion": "v1", "items": []any{}, "kind": "List"})
+	case s.written == 0:
+		return s.format.Write(s.w, map[string]any{"items": []any{}})
+	}
+	_, tail := s.frame()
+	_, err := io.WriteString(s.w, tail)
+	return err
+}
