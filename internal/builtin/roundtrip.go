@@ -1,0 +1,155 @@
+package builtin
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/fieldmerge/fieldmerge/schema"
+)
+
+// Types with a JSON form of their own.
+const (
+	quantityType    = "io.k8s.apimachinery.pkg.api.resource.Quantity"
+	intOrStringType = "io.k8s.apimachinery.pkg.util.intstr.IntOrString"
+	timeType        = "io.k8s.apimachinery.pkg.apis.meta.v1.Time"
+)
+
+// RoundTrip changes object as decoding it into the named Go type and encoding
+// it again would: empty optional fields go, fields that are always written
+// appear, declared defaults are filled in, and quantities and times take their
+// canonical form. Undeclared fields and values of the wrong type stay as they
+// are, and so does an object of an unknown type.
+func RoundTrip(typeName string, object map[string]any) {
+	(&Type{Named: typeName}).roundTrip(object)
+}
+
+func (t *Type) roundTrip(v any) any {
+	if v == nil {
+		return t.zero()
+	}
+	switch t.Named {
+	case "":
+	case quantityType:
+		return canonicalQuantity(v)
+	case timeType:
+		return canonicalTime(v)
+	default:
+		if t = named(t.Named); t == nil || t.Map == nil || len(t.Map.Fields) == 0 {
+			return v
+		}
+	}
+	switch v := v.(type) {
+	case map[string]any:
+		if t.Map != nil {
+			t.Map.roundTripMap(v)
+		}
+	case []any:
+		if t.List != nil {
+			for i, item := range v {
+				v[i] = t.List.Element.roundTrip(item)
+			}
+		}
+	}
+	return v
+}
+
+func (c *Container) roundTripMap(fields map[string]any) {
+	if len(c.Fields) == 0 && c.Element != nil {
+		for name, item := range fields {
+			fields[name] = c.Element.roundTrip(item)
+		}
+	}
+	for i := range c.Fields {
+		field := &c.Fields[i]
+		if v, written := field.roundTripField(fields[field.Name]); written {
+			fields[field.Name] = v
+		} else {
+			delete(fields, field.Name)
+		}
+	}
+}
+
+func (f *Field) roundTripField(v any) (result any, written bool) {
+	isStruct := f.Named != ""
+	unset := v == nil || !f.Pointer && !isStruct && isEmpty(v)
+	switch {
+	case !unset:
+		return f.roundTrip(v), true
+	case f.Default != nil && !isEmpty(f.Default):
+		if number, ok := f.Default.(float64); ok {
+			return int64(number), true
+		}
+		return f.Default, true
+	case f.Pointer:
+		return nil, f.Always
+	case f.Always, isStruct && !f.OmitZero:
+		return f.zero(), true
+	}
+	return nil, false
+}
+
+// zero returns the JSON form of the type's zero value in Go.
+func (t *Type) zero() any {
+	switch {
+	case t.Named == quantityType:
+		return "0"
+	case t.Named == intOrStringType, t.Scalar == schema.Numeric:
+		return int64(0)
+	case t.Scalar == schema.String:
+		return ""
+	case t.Scalar == schema.Boolean:
+		return false
+	}
+	if definition := named(t.Named); definition != nil && definition.Map != nil && len(definition.Map.Fields) > 0 {
+		return definition.roundTrip(map[string]any{})
+	}
+	return nil
+}
+
+func isEmpty(v any) bool {
+	switch v := v.(type) {
+	case map[string]any:
+		return len(v) == 0
+	case []any:
+		return len(v) == 0
+	}
+	return v == "" || v == false || v == int64(0) || v == float64(0)
+}
+
+func canonicalQuantity(v any) any {
+	text := fmt.Sprint(v)
+	if number, ok := v.(float64); ok {
+		text = strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	if hasHugeExponent(text) {
+		return v
+	}
+	quantity, err := resource.ParseQuantity(text)
+	if err != nil {
+		return v
+	}
+	return quantity.String()
+}
+
+// hasHugeExponent spots quantities such as 1e-999999999, on which
+// ParseQuantity spends minutes.
+func hasHugeExponent(text string) bool {
+	for i := len(text) - 1; i >= 0; i-- {
+		if text[i] == 'e' || text[i] == 'E' {
+			return len(text)-i > len("e-999")
+		}
+	}
+	return false
+}
+
+func canonicalTime(v any) any {
+	text, _ := v.(string)
+	parsed, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return v
+	}
+	return parsed.UTC().Format(time.RFC3339)
+}

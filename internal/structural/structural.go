@@ -1,0 +1,167 @@
+// Package structural prunes and defaults custom resources by the OpenAPI
+// schema of their definition, as the API server does.
+package structural
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/builtin"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/undeclared"
+	"github.com/fieldmerge/fieldmerge/schema"
+	"github.com/fieldmerge/fieldmerge/typed"
+)
+
+// Schema is one node of an openAPIV3Schema. The nil Schema says nothing.
+type Schema map[string]any
+
+// Resource returns the schema of a whole object, whose apiVersion, kind and
+// metadata are treated like those of an embedded resource.
+func Resource(root map[string]any) Schema {
+	resource := Schema{embeddedResource: true}
+	maps.Copy(resource, root)
+	resource[embeddedResource] = true
+	return resource
+}
+
+const embeddedResource = "x-kubernetes-embedded-resource"
+
+func (s Schema) isResource() bool { return tree.Bool(s, embeddedResource) }
+func (s Schema) preserves() bool  { return tree.Bool(s, "x-kubernetes-preserve-unknown-fields") }
+func (s Schema) items() Schema    { return tree.Map(s, "items") }
+
+// refusesNull also holds for a node without a type, although validation lets
+// such a node be null: the server prunes and defaults that null all the same.
+func (s Schema) refusesNull() bool { return s != nil && !tree.Bool(s, "nullable") }
+
+// field returns the schema of a field, and whether the field is allowed.
+func (s Schema) field(name string) (Schema, bool) {
+	if declared := tree.Map(s, "properties", name); declared != nil {
+		return declared, true
+	}
+	return tree.Map(s, "additionalProperties"), s["additionalProperties"] != nil
+}
+
+func (s Schema) isEnvelope(name string) bool {
+	return s.isResource() && (name == "apiVersion" || name == "kind" || name == "metadata")
+}
+
+var objectMeta = sync.OnceValue(func() typed.ParseableType {
+	parser := &typed.Parser{Schema: schema.Schema{Types: builtin.Definitions(builtin.ObjectMeta)}}
+	return parser.Type(builtin.ObjectMeta)
+})
+
+// Prune removes the fields that the schema does not know, and returns their
+// paths. It also rewrites the metadata of each resource as its Go type would.
+func (s Schema) Prune(object map[string]any) []fieldpath.Path {
+	var pruned []fieldpath.Path
+	s.prune(object, nil, false, &pruned)
+	return pruned
+}
+
+func (s Schema) prune(v any, path fieldpath.Path, preserving bool, pruned *[]fieldpath.Path) {
+	preserving = preserving || s.preserves()
+	switch v := v.(type) {
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			child := append(path, fieldpath.PathElement{FieldName: &name}) //nolint:gocritic // a path stack, copied when kept
+			field, allowed := s.field(name)
+			switch {
+			case s.isEnvelope(name):
+				if metadata := tree.Map(v, name); name == "metadata" && metadata != nil {
+					for _, below := range undeclared.Remove(objectMeta(), metadata) {
+						*pruned = append(*pruned, slices.Concat(child, below))
+					}
+					builtin.RoundTrip(builtin.ObjectMeta, metadata)
+				}
+			case allowed:
+				field.prune(v[name], child, false, pruned)
+			case !preserving:
+				delete(v, name)
+				*pruned = append(*pruned, child.Copy())
+			}
+		}
+	case []any:
+		for i, item := range v {
+			s.items().prune(item, append(path, fieldpath.PathElement{Index: &i}), preserving, pruned)
+		}
+	}
+}
+
+// DropNulls removes null fields that are neither nullable nor have a default.
+func (s Schema) DropNulls(v any) {
+	switch v := v.(type) {
+	case map[string]any:
+		for name, item := range v {
+			field, _ := s.field(name)
+			if item == nil && field.refusesNull() && field["default"] == nil {
+				delete(v, name)
+			} else if field != nil {
+				field.DropNulls(item)
+			}
+		}
+	case []any:
+		for _, item := range v {
+			s.items().DropNulls(item)
+		}
+	}
+}
+
+// Default fills in absent fields, and null ones that are not nullable.
+func (s Schema) Default(v any) {
+	switch v := v.(type) {
+	case map[string]any:
+		for name := range tree.Map(s, "properties") {
+			field, _ := s.field(name)
+			if _, present := v[name]; !present && field["default"] != nil {
+				v[name] = tree.Clone(field["default"])
+			}
+		}
+		for name, item := range v {
+			if field, _ := s.field(name); field != nil {
+				v[name] = field.defaulted(item)
+			}
+		}
+	case []any:
+		for i, item := range v {
+			v[i] = s.items().defaulted(item)
+		}
+	}
+}
+
+func (s Schema) defaulted(v any) any {
+	if v == nil && s.refusesNull() {
+		v = tree.Clone(s["default"])
+	}
+	s.Default(v)
+	return v
+}
+
+// RefusedNulls returns the paths of the nulls that validation refuses.
+func (s Schema) RefusedNulls(object map[string]any) []fieldpath.Path {
+	var refused []fieldpath.Path
+	s.findNulls(object, nil, &refused)
+	return refused
+}
+
+func (s Schema) findNulls(v any, path fieldpath.Path, refused *[]fieldpath.Path) {
+	switch v := v.(type) {
+	case nil:
+		if s.refusesNull() && (s["type"] != nil || tree.Bool(s, "x-kubernetes-int-or-string")) {
+			*refused = append(*refused, path.Copy())
+		}
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			if field, _ := s.field(name); field != nil && !s.isEnvelope(name) {
+				field.findNulls(v[name], append(path, fieldpath.PathElement{FieldName: &name}), refused)
+			}
+		}
+	case []any:
+		for i, item := range v {
+			s.items().findNulls(item, append(path, fieldpath.PathElement{Index: &i}), refused)
+		}
+	}
+}

@@ -1,0 +1,193 @@
+// Package tree reads, copies and edits unstructured data: the map[string]any,
+// []any and scalars that a decoded JSON document is made of.
+package tree
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"strings"
+
+	"github.com/fieldmerge/fieldmerge/value"
+)
+
+// maxDepth is the nesting that the API server's JSON decoder accepts. It also
+// ends the walk of a value that contains itself.
+const maxDepth = 10000
+
+var errTooDeep = fmt.Errorf("nested more than %d levels deep, or contains itself", maxDepth)
+
+// Copy returns a deep copy of a caller's object in which every number is an
+// int64 or a float64. It fails, naming the path, on what JSON cannot hold.
+func Copy(object map[string]any) (map[string]any, error) {
+	if object == nil {
+		return nil, nil
+	}
+	copied, fault := checkedCopy(object, 0)
+	if fault == nil {
+		return copied.(map[string]any), nil
+	}
+	if errors.Is(fault.err, errTooDeep) {
+		fault.reversed = fault.reversed[len(fault.reversed)-5:]
+	}
+	var path strings.Builder
+	for i := len(fault.reversed) - 1; i >= 0; i-- {
+		path.WriteString(fault.reversed[i])
+	}
+	return nil, fmt.Errorf("%s: %w", path.String(), fault.err)
+}
+
+type copyFault struct {
+	reversed []string
+	err      error
+}
+
+func (f *copyFault) under(step string) *copyFault {
+	f.reversed = append(f.reversed, step)
+	return f
+}
+
+func checkedCopy(v any, depth int) (any, *copyFault) {
+	if depth > maxDepth {
+		return nil, &copyFault{err: errTooDeep}
+	}
+	var fault *copyFault
+	switch v := v.(type) {
+	case map[string]any:
+		out := make(map[string]any, len(v))
+		for name, item := range v {
+			if out[name], fault = checkedCopy(item, depth+1); fault != nil {
+				return nil, fault.under("." + name)
+			}
+		}
+		return out, nil
+	case []any:
+		out := make([]any, len(v))
+		for i, item := range v {
+			if out[i], fault = checkedCopy(item, depth+1); fault != nil {
+				return nil, fault.under(fmt.Sprintf("[%d]", i))
+			}
+		}
+		return out, nil
+	}
+	scalar, err := checkedScalar(v)
+	if err != nil {
+		return nil, &copyFault{err: err}
+	}
+	return scalar, nil
+}
+
+func checkedScalar(v any) (any, error) {
+	switch n := v.(type) {
+	case nil, string, bool, int64:
+		return v, nil
+	case int, int8, int16, int32:
+		return reflect.ValueOf(v).Int(), nil
+	case uint, uint8, uint16, uint32, uint64:
+		unsigned := reflect.ValueOf(v).Uint()
+		if unsigned > math.MaxInt64 {
+			return nil, fmt.Errorf("%d does not fit in an int64", unsigned)
+		}
+		return int64(unsigned), nil
+	case float32:
+		return checkedScalar(float64(n))
+	case float64:
+		if math.IsNaN(n) || math.IsInf(n, 0) {
+			return nil, fmt.Errorf("%v is not a JSON number", n)
+		}
+		return v, nil
+	case json.Number:
+		if whole, err := n.Int64(); err == nil {
+			return whole, nil
+		}
+		return n.Float64()
+	}
+	return nil, fmt.Errorf("a %T is not unstructured data: use map[string]any, []any or a scalar", v)
+}
+
+// Clone returns a deep copy of data that is known to be sound.
+func Clone[T any](v T) T {
+	cloned, _ := clone(v).(T)
+	return cloned
+}
+
+func clone(v any) any {
+	switch v := v.(type) {
+	case map[string]any:
+		if v == nil {
+			return v
+		}
+		out := make(map[string]any, len(v))
+		for name, item := range v {
+			out[name] = clone(item)
+		}
+		return out
+	case []any:
+		out := make([]any, len(v))
+		for i, item := range v {
+			out[i] = clone(item)
+		}
+		return out
+	}
+	return v
+}
+
+// Equal reports whether two trees hold the same data. 1 equals 1.0.
+func Equal(a, b any) bool {
+	return value.Equals(value.NewValueInterface(a), value.NewValueInterface(b))
+}
+
+// Get returns the value below the given field names, and whether there is one.
+func Get(object map[string]any, names ...string) (any, bool) {
+	var current any = object
+	for _, name := range names {
+		fields, _ := current.(map[string]any)
+		var found bool
+		if current, found = fields[name]; !found {
+			return nil, false
+		}
+	}
+	return current, true
+}
+
+// Map returns the map below the given field names, or nil.
+func Map(object map[string]any, names ...string) map[string]any {
+	return as[map[string]any](object, names)
+}
+
+// List returns the list below the given field names, or nil.
+func List(object map[string]any, names ...string) []any { return as[[]any](object, names) }
+
+// String returns the string below the given field names, or "".
+func String(object map[string]any, names ...string) string { return as[string](object, names) }
+
+// Bool returns the boolean below the given field names, or false.
+func Bool(object map[string]any, names ...string) bool { return as[bool](object, names) }
+
+func as[T any](object map[string]any, names []string) T {
+	found, _ := Get(object, names...)
+	typed, _ := found.(T)
+	return typed
+}
+
+// Set stores v below the given field names, creating maps on the way.
+func Set(object map[string]any, v any, names ...string) {
+	last := len(names) - 1
+	for _, name := range names[:last] {
+		child := Map(object, name)
+		if child == nil {
+			child = map[string]any{}
+			object[name] = child
+		}
+		object = child
+	}
+	object[names[last]] = v
+}
+
+// Delete removes the value below the given field names, if there is one.
+func Delete(object map[string]any, names ...string) {
+	last := len(names) - 1
+	delete(Map(object, names[:last]...), names[last])
+}
