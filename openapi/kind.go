@@ -1,0 +1,131 @@
+package openapi
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/builtin"
+	"github.com/fieldmerge/fieldmerge/internal/structural"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/undeclared"
+	"github.com/fieldmerge/fieldmerge/typed"
+)
+
+// GroupVersionKind names one version of a kind. The core group is "".
+type GroupVersionKind struct {
+	Group, Version, Kind string
+}
+
+func parseKind(apiVersion, kind string) GroupVersionKind {
+	if group, version, found := strings.Cut(apiVersion, "/"); found {
+		return GroupVersionKind{Group: group, Version: version, Kind: kind}
+	}
+	return GroupVersionKind{Version: apiVersion, Kind: kind}
+}
+
+// APIVersion returns the group and version as an object's apiVersion has them.
+func (g GroupVersionKind) APIVersion() string {
+	if g.Group == "" {
+		return g.Version
+	}
+	return g.Group + "/" + g.Version
+}
+
+// String returns the form that the API server prints: "apps/v1, Kind=Deployment".
+func (g GroupVersionKind) String() string {
+	return g.Group + "/" + g.Version + ", Kind=" + g.Kind
+}
+
+// Source says where a kind's schema came from.
+type Source string
+
+// The sources of a schema.
+const (
+	SourceBuiltin     Source = "built-in"
+	SourceCRD         Source = "CustomResourceDefinition"
+	SourceOpenAPIV2   Source = "OpenAPI v2"
+	SourceOpenAPIV3   Source = "OpenAPI v3"
+	SourceMergeSchema Source = "merge schema"
+	SourceDeduced     Source = "deduced"
+)
+
+// Scope says whether a kind's objects live in namespaces. It is "" where the
+// source does not tell.
+type Scope string
+
+// The scopes, spelt as in a CustomResourceDefinition.
+const (
+	ScopeNamespaced Scope = "Namespaced"
+	ScopeCluster    Scope = "Cluster"
+)
+
+// Kind is what a catalog knows of one version of a kind. Fields that the source
+// does not tell are zero. A Kind is shared: callers must not change it.
+type Kind struct {
+	GroupVersionKind
+	// Type parses objects of this kind.
+	Type   typed.ParseableType
+	Source Source
+	// Custom is true for a kind that a CustomResourceDefinition defines.
+	Custom bool
+
+	Plural, Singular       string
+	ShortNames, Categories []string
+	Scope                  Scope
+	// Subresources lists names such as "scale" and "status", sorted.
+	Subresources []string
+	// ReplicasPath holds the names that lead to the field which the scale
+	// subresource writes.
+	ReplicasPath []string
+
+	// Served is false for a version that a CustomResourceDefinition has turned off.
+	Served bool
+	// Storage is true for a CustomResourceDefinition's storage version.
+	Storage bool
+	// ConversionWebhook is true if a webhook converts between the versions.
+	ConversionWebhook bool
+	// Definition is the version's openAPIV3Schema in a CustomResourceDefinition.
+	Definition map[string]any
+
+	structure structural.Schema // of a custom kind
+	goType    string            // of a built-in kind
+}
+
+// HasSubresource reports whether the kind has the named subresource.
+func (k *Kind) HasSubresource(name string) bool { return slices.Contains(k.Subresources, name) }
+
+// Normalize returns a copy of object as the server decodes it, and the paths
+// of the unknown fields that it pruned.
+//
+// A custom resource also loses the nulls that it may not hold, and gains its
+// defaults. A built-in kind passes through its Go type, which drops empty
+// optional fields, adds those that are always written, and makes quantities
+// canonical; of its defaults, only those that OpenAPI declares are filled in.
+// A kind with a merge schema or a deduced type is left as it is.
+func (k *Kind) Normalize(object map[string]any) (normalized map[string]any, pruned []fieldpath.Path) {
+	normalized = tree.Clone(object)
+	switch {
+	case object == nil:
+	case k.structure != nil:
+		pruned = k.structure.Prune(normalized)
+		k.structure.DropNulls(normalized)
+		k.structure.Default(normalized)
+	case k.goType != "":
+		pruned = undeclared.Remove(k.Type, normalized)
+		builtin.RoundTrip(k.goType, normalized)
+	}
+	return normalized, pruned
+}
+
+// RefusedNulls returns the paths of the nulls for which the server refuses a
+// merged custom resource: those that are neither nullable nor have a default.
+// List items are named by index.
+func (k *Kind) RefusedNulls(object map[string]any) []fieldpath.Path {
+	if k.structure == nil || object == nil {
+		return nil
+	}
+	defaulted := tree.Clone(object)
+	k.structure.Default(defaulted)
+	return k.structure.RefusedNulls(defaulted)
+}
