@@ -1,0 +1,276 @@
+package managedfields
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+)
+
+// Operation is the kind of request by which a manager came to own fields.
+type Operation string
+
+// The operations. A create, and a patch that is no apply, count as updates.
+const (
+	OperationApply  Operation = "Apply"
+	OperationUpdate Operation = "Update"
+)
+
+const fieldsType = "FieldsV1"
+
+// Entry is one item of metadata.managedFields.
+type Entry struct {
+	Manager   string
+	Operation Operation
+	// APIVersion is the version in whose schema the paths of Fields are.
+	APIVersion string
+	// Subresource is "" for a write to the main resource.
+	Subresource string
+	// Time is when the manager last changed the object, or zero if absent.
+	Time   time.Time
+	Fields *fieldpath.Set
+}
+
+// SameOwner reports whether the server takes two entries for the same owner.
+// An applier is known by its name and subresource, an updater also by its version.
+func (e Entry) SameOwner(other Entry) bool { return e.owner() == other.owner() }
+
+// owner returns the entry's identity in the server's own encoding, whose order
+// is that of the managers in a conflict message.
+func (e Entry) owner() string {
+	identity := struct {
+		Manager     string    `json:"manager,omitempty"`
+		Operation   Operation `json:"operation,omitempty"`
+		APIVersion  string    `json:"apiVersion,omitempty"`
+		Subresource string    `json:"subresource,omitempty"`
+	}{e.Manager, e.Operation, e.APIVersion, e.Subresource}
+	if e.Operation == OperationApply {
+		identity.APIVersion = ""
+	}
+	text, _ := json.Marshal(identity) //nolint:errchkjson // strings always encode
+	return string(text)
+}
+
+// String names the owner as a conflict message does:
+// "autoscaler" with subresource "scale" using apps/v1.
+func (e Entry) String() string {
+	text := strconv.Quote(e.Manager)
+	if e.Subresource != "" {
+		text += " with subresource " + strconv.Quote(e.Subresource)
+	}
+	if e.Operation == OperationUpdate {
+		text += " using " + e.APIVersion
+	}
+	return text
+}
+
+// SortEntries puts entries in the server's order: appliers first, then by time,
+// manager, version and subresource.
+func SortEntries(entries []Entry) {
+	seconds := func(e Entry) int64 {
+		if e.Time.IsZero() {
+			return 0
+		}
+		return e.Time.Unix()
+	}
+	slices.SortStableFunc(entries, func(a, b Entry) int {
+		return cmp.Or(
+			cmp.Compare(a.Operation, b.Operation),
+			cmp.Compare(seconds(a), seconds(b)),
+			cmp.Compare(a.Manager, b.Manager),
+			cmp.Compare(a.APIVersion, b.APIVersion),
+			cmp.Compare(a.Subresource, b.Subresource),
+		)
+	})
+}
+
+// EntryError says which entry is damaged, and why.
+type EntryError struct {
+	// Index is the entry's position in metadata.managedFields, or -1 if that
+	// is not a list at all.
+	Index int
+	// Manager is the entry's manager, if it could be read.
+	Manager string
+	Err     error
+}
+
+// Error names the entry by its position and manager, and gives the cause.
+func (e *EntryError) Error() string {
+	switch {
+	case e.Index < 0:
+		return fmt.Sprintf(".metadata.managedFields: %v", e.Err)
+	case e.Manager == "":
+		return fmt.Sprintf(".metadata.managedFields[%d]: %v", e.Index, e.Err)
+	}
+	return fmt.Sprintf(".metadata.managedFields[%d] (manager %q): %v", e.Index, e.Manager, e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *EntryError) Unwrap() error { return e.Err }
+
+// EntryErrors lists the damaged entries of an object.
+type EntryErrors []*EntryError
+
+// Error describes each damaged entry on a line of its own.
+func (e EntryErrors) Error() string {
+	lines := make([]string, len(e))
+	for i, damaged := range e {
+		lines[i] = damaged.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Unwrap returns the error of each entry.
+func (e EntryErrors) Unwrap() []error {
+	errs := make([]error, len(e))
+	for i, damaged := range e {
+		errs[i] = damaged
+	}
+	return errs
+}
+
+// Entries reads an object's managedFields, in their stored order. If some are
+// damaged, it returns the sound ones together with an [EntryErrors].
+func Entries(object map[string]any) ([]Entry, error) {
+	stored, _ := tree.Get(object, "metadata", "managedFields")
+	items, isList := stored.([]any)
+	if stored != nil && !isList {
+		return nil, EntryErrors{{Index: -1, Err: errors.New("expected a list")}}
+	}
+	var entries []Entry
+	var damaged EntryErrors
+	for i, item := range items {
+		if entry, err := decodeEntry(item); err != nil {
+			damaged = append(damaged, &EntryError{Index: i, Manager: entry.Manager, Err: err})
+		} else {
+			entries = append(entries, entry)
+		}
+	}
+	if damaged != nil {
+		return entries, damaged
+	}
+	return entries, nil
+}
+
+func decodeEntry(item any) (Entry, error) {
+	fields, isMap := item.(map[string]any)
+	if !isMap {
+		return Entry{}, errors.New("expected a map")
+	}
+	entry := Entry{
+		Manager:     tree.String(fields, "manager"),
+		Operation:   Operation(tree.String(fields, "operation")),
+		APIVersion:  tree.String(fields, "apiVersion"),
+		Subresource: tree.String(fields, "subresource"),
+		Fields:      &fieldpath.Set{},
+	}
+	for _, name := range []string{"manager", "operation", "apiVersion", "subresource", "time", "fieldsType"} {
+		if _, isString := fields[name].(string); !isString && fields[name] != nil {
+			return entry, fmt.Errorf("%s is not a string", name)
+		}
+	}
+	if err := entry.check(); err != nil {
+		return entry, err
+	}
+	if stored := tree.String(fields, "fieldsType"); stored != fieldsType {
+		return entry, fmt.Errorf("fieldsType is %q, not %s", stored, fieldsType)
+	}
+	if stored := tree.String(fields, "time"); stored != "" {
+		parsed, err := time.Parse(time.RFC3339, stored)
+		if err != nil {
+			return entry, fmt.Errorf("time %q is not in RFC 3339 form", stored)
+		}
+		entry.Time = parsed.UTC()
+	}
+	if fields["fieldsV1"] == nil {
+		return entry, nil
+	}
+	text, err := json.Marshal(fields["fieldsV1"])
+	if err == nil {
+		err = entry.Fields.FromJSON(bytes.NewReader(text))
+	}
+	if err != nil {
+		return entry, fmt.Errorf("fieldsV1: %w", err)
+	}
+	return entry, nil
+}
+
+func (e Entry) check() error {
+	if e.Operation != OperationApply && e.Operation != OperationUpdate {
+		return fmt.Errorf("operation is %q, not Apply or Update", e.Operation)
+	}
+	if e.APIVersion == "" {
+		return errors.New("apiVersion is missing")
+	}
+	return nil
+}
+
+// WithEntries returns a copy of object whose managedFields are the given
+// entries, in the given order. Like the server, it leaves out entries that own
+// nothing, and the list itself if that is empty.
+func WithEntries(object map[string]any, entries []Entry) (map[string]any, error) {
+	copied, err := tree.Copy(object)
+	if err != nil {
+		return nil, err
+	}
+	if copied == nil {
+		copied = map[string]any{}
+	}
+	if err := setEntries(copied, entries); err != nil {
+		return nil, err
+	}
+	return copied, nil
+}
+
+func setEntries(object map[string]any, entries []Entry) error {
+	var items []any
+	for i, entry := range entries {
+		if entry.Fields == nil || entry.Fields.Empty() {
+			continue
+		}
+		item, err := entry.encode()
+		if err != nil {
+			return &EntryError{Index: i, Manager: entry.Manager, Err: err}
+		}
+		items = append(items, item)
+	}
+	if items == nil {
+		tree.Delete(object, "metadata", "managedFields")
+	} else {
+		tree.Set(object, items, "metadata", "managedFields")
+	}
+	return nil
+}
+
+func (e Entry) encode() (map[string]any, error) {
+	if err := e.check(); err != nil {
+		return nil, err
+	}
+	var set map[string]any
+	text, err := e.Fields.ToJSON()
+	if err == nil {
+		err = json.Unmarshal(text, &set)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("fieldsV1: %w", err)
+	}
+	item := map[string]any{"operation": string(e.Operation), "apiVersion": e.APIVersion, "fieldsType": fieldsType, "fieldsV1": set}
+	if e.Manager != "" {
+		item["manager"] = e.Manager
+	}
+	if e.Subresource != "" {
+		item["subresource"] = e.Subresource
+	}
+	if !e.Time.IsZero() {
+		item["time"] = e.Time.UTC().Format(time.RFC3339)
+	}
+	return item, nil
+}
