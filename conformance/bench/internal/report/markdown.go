@@ -1,0 +1,169 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"unicode/utf8"
+)
+
+type column struct {
+	title string
+	text  func(Cell) string
+}
+
+var (
+	timeColumns = []column{
+		{"Reference", func(c Cell) string { return duration(cpu(c.Peer)) }},
+		{"Ours", func(c Cell) string { return duration(cpu(c.Ours)) }},
+		{"Faster", func(c Cell) string { return times(speedup(c)) }},
+	}
+	allocColumns = []column{
+		{"Allocations", func(c Cell) string { return count(allocs(c.Peer)) }},
+		{"Ours", func(c Cell) string { return count(allocs(c.Ours)) }},
+		{"Fewer", func(c Cell) string { return times(fewerAllocs(c)) }},
+		{"Our bytes", func(c Cell) string { return bytes(allocated(c.Ours)) }},
+	}
+	floorColumns = []column{
+		{"Deep equal", func(c Cell) string { return duration(cpu(c.Equal)) }},
+		{"Deep copy", func(c Cell) string { return duration(cpu(c.Copy)) }},
+	}
+	ceilingColumns = []column{{"Ceiling", func(c Cell) string { return times(ceiling(c)) }}}
+	coreColumns    = []column{
+		{"Reference's gain", func(c Cell) string { return times(wall(c.Peer) / wall(c.PeerOnAllCores)) }},
+		{"Our gain", func(c Cell) string { return times(coreGain(c)) }},
+		{"Reference's lock wait", func(c Cell) string { return duration(lockWait(c.PeerOnAllCores)) }},
+		{"Our lock wait", func(c Cell) string { return duration(lockWait(c.OursOnAllCores)) }},
+	}
+	retainedColumns = []column{
+		{"Reference", func(c Cell) string { return bytes(retained(c.Peer)) }},
+		{"Ours", func(c Cell) string { return bytes(retained(c.Ours)) }},
+	}
+	startupColumns = []column{
+		{"kubectl", timeColumns[0].text},
+		timeColumns[1],
+		timeColumns[2],
+		{"kubectl, elapsed", func(c Cell) string { return duration(wall(c.Peer)) }},
+		{"Ours, elapsed", func(c Cell) string { return duration(wall(c.Ours)) }},
+	}
+)
+
+// Markdown returns a table for each group and then the targets. The columns are
+// aligned, so it reads as well in a terminal.
+func (r Results) Markdown() string { return r.Details() + "### Targets\n\n" + r.Summary() }
+
+// Details returns a table for each group that was run.
+func (r Results) Details() string {
+	growthColumns := []column{
+		allocColumns[3],
+		{"Time growth", func(c Cell) string { return times(r.timeGrowth(c)) }},
+		{"Memory growth", func(c Cell) string { return times(r.memoryGrowth(c)) }},
+	}
+	var out strings.Builder
+	section := func(title, group string, columns ...[]column) {
+		cells := r.matching(group + "/.*")
+		if len(cells) > 0 {
+			fmt.Fprintf(&out, "### %s\n\n%s\n", title, cellTable(group, cells, columns))
+		}
+	}
+	section("Requests", "request", timeColumns, allocColumns, floorColumns)
+	section("Requests on Go structs", "struct", timeColumns, allocColumns, floorColumns)
+	section("apimachinery's FieldManager", "fieldmanager", timeColumns, ceilingColumns, allocColumns)
+	section("A real server", "server", timeColumns)
+	section("Parsing the built-in schema", "parser", timeColumns, allocColumns)
+	section("Single operations", "operation", timeColumns, allocColumns)
+	section("Scale", "scale", timeColumns, growthColumns)
+	section("Across cores", "cores", coreColumns)
+	section("Retained heap", "retained", retainedColumns)
+	section("Start-up of the command", "startup", startupColumns)
+	return out.String()
+}
+
+// Summary returns the table of targets, and says what they were measured on.
+func (r Results) Summary() string {
+	rows := [][]string{{"Benchmark", "Measured", "Target", "Result", "Basis"}}
+	for _, v := range r.verdicts() {
+		target, result := fmt.Sprintf("at least %g×", v.target), "met"
+		if v.atMost {
+			target = fmt.Sprintf("at most %g×", v.target)
+		}
+		if !v.met() {
+			result = "MISSED"
+		}
+		if v.target == 0 {
+			target, result = "none", ""
+		}
+		rows = append(rows, []string{v.name, times(v.figure), target, result, strings.TrimPrefix(v.note, "; ")})
+	}
+	return fmt.Sprintf("%s\nBeside structured-merge-diff %s, on %s.\n", table(rows, 1), r.Peer, r.Machine)
+}
+
+func cellTable(group string, cells []Cell, columns [][]column) string {
+	rows := [][]string{{group + "/"}}
+	for _, cell := range cells {
+		rows = append(rows, []string{cell.shortName()})
+	}
+	for _, some := range columns {
+		for _, c := range some {
+			rows[0] = append(rows[0], c.title)
+			for i, cell := range cells {
+				rows[i+1] = append(rows[i+1], c.text(cell))
+			}
+		}
+	}
+	return table(rows, len(rows[0])-1)
+}
+
+// table lays out rows under a heading row. After the first column, the given
+// number of columns hold figures and are aligned to the right.
+func table(rows [][]string, figures int) string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, text := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(text))
+		}
+	}
+	var out strings.Builder
+	for n, row := range rows {
+		var rule string
+		for i, text := range row {
+			dashes := strings.Repeat("-", widths[i]+1)
+			if i >= 1 && i <= figures {
+				fmt.Fprintf(&out, "| %*s ", widths[i], text)
+				rule += "|" + dashes + ":"
+			} else {
+				fmt.Fprintf(&out, "| %-*s ", widths[i], text)
+				rule += "|" + dashes + "-"
+			}
+		}
+		out.WriteString("|\n")
+		if n == 0 {
+			out.WriteString(rule + "|\n")
+		}
+	}
+	return out.String()
+}
+
+func times(ratio float64) string  { return scaled(ratio, math.Inf(1), "×") }
+func duration(ns float64) string  { return scaled(ns, 1000, " ns", " µs", " ms", " s") }
+func bytes(amount float64) string { return scaled(amount, 1024, " B", " KiB", " MiB", " GiB") }
+func count(n float64) string      { return fmt.Sprintf("%.0f", n) }
+
+// scaled prints a figure to three digits, in the largest unit that it fills.
+func scaled(figure, step float64, units ...string) string {
+	if math.IsNaN(figure) || math.IsInf(figure, 0) {
+		return "-"
+	}
+	for figure >= step && len(units) > 1 {
+		figure, units = figure/step, units[1:]
+	}
+	decimals := 0
+	switch {
+	case figure == 0:
+	case figure < 10:
+		decimals = 2
+	case figure < 100:
+		decimals = 1
+	}
+	return fmt.Sprintf("%.*f%s", decimals, figure, units[0])
+}

@@ -1,0 +1,146 @@
+// Package gocmd runs the go command on the conformance module, under either of
+// its two build lists: with the reference, or with the drop-in in its place.
+package gocmd
+
+import (
+	"bytes"
+	"debug/buildinfo"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// The module paths of the two engines.
+const (
+	ReferenceModule  = "sigs.k8s.io/structured-merge-diff/v6"
+	FieldmergeModule = "github.com/fieldmerge/fieldmerge"
+)
+
+// Engine says what stands behind the reference's import path in a build.
+type Engine string
+
+// The two build lists.
+const (
+	Reference Engine = "reference"
+	DropIn    Engine = "drop-in"
+)
+
+// Run runs the go command in dir, with env added to the environment, and
+// returns what it printed.
+func Run(dir string, env []string, args ...string) (string, error) {
+	cmd := exec.Command("go", args...)
+	cmd.Dir = dir
+	cmd.Env = append(append(cmd.Environ(), "GOWORK=off"), env...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("go %s: %w\n%s%s", strings.Join(args, " "), err, out, &stderr)
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+// ModuleDir returns the folder of a module that the conformance module
+// requires. The working directory must be inside the conformance module.
+func ModuleDir(module string) (string, error) {
+	dir, err := Run("", nil, "list", "-m", "-f", "{{.Dir}}", module)
+	if err != nil || dir != "" {
+		return dir, err
+	}
+	if _, err := Run("", nil, "mod", "download", module); err != nil {
+		return "", err
+	}
+	return Run("", nil, "list", "-m", "-f", "{{.Dir}}", module)
+}
+
+// Builder builds binaries from the conformance module.
+type Builder struct {
+	// Root is the root of the repository.
+	Root string
+	// Out is the folder that receives binaries and altered copies of go.mod.
+	Out string
+}
+
+// NewBuilder returns a builder that writes to out, an existing folder.
+func NewBuilder(out string) (Builder, error) {
+	root, err := ModuleDir(FieldmergeModule)
+	return Builder{Root: root, Out: out}, err
+}
+
+// Go runs the go command in the conformance module.
+func (b Builder) Go(args ...string) (string, error) {
+	return Run(filepath.Join(b.Root, "conformance"), nil, args...)
+}
+
+// ModFile copies go.mod and go.sum, applies `go mod edit` flags to the copy and
+// returns the flag that selects it. A copy made on demand cannot go stale.
+func (b Builder) ModFile(name string, edits ...string) (string, error) {
+	for _, ext := range []string{".mod", ".sum"} {
+		data, err := os.ReadFile(filepath.Join(b.Root, "conformance", "go"+ext))
+		if err != nil {
+			return "", err
+		}
+		if err := os.WriteFile(filepath.Join(b.Out, name+ext), data, 0o600); err != nil {
+			return "", err
+		}
+	}
+	flag := "-modfile=" + filepath.Join(b.Out, name+".mod")
+	_, err := b.Go(append([]string{"mod", "edit", flag}, edits...)...)
+	return flag, err
+}
+
+// Build builds a command on the given engine and returns the binary's path.
+func (b Builder) Build(engine Engine, pkg string) (string, error) {
+	return b.compile(engine, pkg, "build")
+}
+
+// BuildTest builds a package's tests on the given engine and returns the
+// binary's path.
+func (b Builder) BuildTest(engine Engine, pkg string) (string, error) {
+	return b.compile(engine, pkg, "test", "-c", "-vet=off")
+}
+
+func (b Builder) compile(engine Engine, pkg string, args ...string) (string, error) {
+	binary := filepath.Join(b.Out, string(engine)+"-"+strings.ReplaceAll(pkg, "/", "_"))
+	args = append(args, "-trimpath", "-ldflags=-w", "-o", binary)
+	if engine == DropIn {
+		modfile, err := b.ModFile("dropin", "-replace="+ReferenceModule+"=../dropin/v6")
+		if err != nil {
+			return "", err
+		}
+		args = append(args, modfile)
+	}
+	if _, err := b.Go(append(args, pkg)...); err != nil {
+		return "", err
+	}
+	return binary, CheckEngine(binary, engine)
+}
+
+// CheckEngine fails unless a binary holds code of the given engine and none of
+// the other. Without it, a build that lost its replace line would compare the
+// reference with itself and pass.
+//
+// It looks for function names, which the runtime keeps in every binary, rather
+// than at the list of modules: that says what was asked for, not what was linked.
+func CheckEngine(binary string, want Engine) error {
+	if _, err := buildinfo.ReadFile(binary); err != nil {
+		return err
+	}
+	data, err := os.ReadFile(binary)
+	if err != nil {
+		return err
+	}
+	for engine, module := range map[Engine]string{Reference: ReferenceModule, DropIn: FieldmergeModule} {
+		// The drop-in has the reference's path but declares no method, so a
+		// method under that path is the reference's own code.
+		switch linked := bytes.Contains(data, []byte(module+"/value.(*")); {
+		case engine == want && !linked:
+			return fmt.Errorf("%s holds no code of %s", binary, module)
+		case engine != want && linked:
+			return fmt.Errorf("%s was to be built on the %s, but holds code of %s", binary, want, module)
+		}
+	}
+	return nil
+}
