@@ -76,6 +76,8 @@ func plainCause(problem string, line []byte, isLast bool) string {
 	case strings.HasPrefix(problem, "unknown anchor"):
 		// The parser quotes the name, which may be a password that starts with "*".
 		return `an alias has no anchor above it; quote a value that starts with "*"`
+	case strings.Contains(problem, "incompatible YAML"):
+		return "kubectl reads YAML 1.1 only; remove the %YAML line"
 	case strings.Contains(problem, "unexpected end of stream"):
 		return "a quote is never closed; is the file truncated?"
 	case bytes.Contains(line, []byte("{{")):

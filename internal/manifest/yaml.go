@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -80,12 +81,40 @@ func yamlTrees(text []byte) ([]*yaml.Node, error) {
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			restoreBareTags(text, roots)
 			return roots, nil
 		} else if err != nil {
 			return nil, err
 		}
 		roots = append(roots, document.Content...)
 	}
+}
+
+// restoreBareTags makes a string of "! 12". The parser drops the tag "!", but
+// the node's position is still that of the tag.
+func restoreBareTags(text []byte, roots []*yaml.Node) {
+	if bytes.IndexByte(text, '!') < 0 {
+		return
+	}
+	line, column := 1, 1
+	var visit func(nodes []*yaml.Node)
+	visit = func(nodes []*yaml.Node) {
+		for _, n := range nodes {
+			for len(text) > 0 && (line < n.Line || line == n.Line && column < n.Column) {
+				r, size := utf8.DecodeRune(text)
+				text, column = text[size:], column+1
+				if strings.ContainsRune("\n\u0085\u2028\u2029", r) || r == '\r' && !bytes.HasPrefix(text, []byte("\n")) {
+					line, column = line+1, 1
+				}
+			}
+			if n.Kind == yaml.ScalarNode && n.Style == 0 && n.Tag != "!!merge" && n.Line == line && n.Column == column &&
+				len(text) > 1 && text[0] == '!' && isSpace(text[1]) {
+				n.Tag, n.Style = "!!str", yaml.TaggedStyle
+			}
+			visit(n.Content)
+		}
+	}
+	visit(roots)
 }
 
 func firstInvalidByte(text []byte) int {

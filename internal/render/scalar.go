@@ -44,6 +44,9 @@ func appendInline(b []byte, v any) []byte {
 			if i > 0 {
 				b = append(b, ", "...)
 			}
+			if len(key) > longestSimpleKey/len(`\x00`) {
+				b = append(b, "? "...)
+			}
 			if isPlain(key) && !strings.ContainsAny(key, ",[]{}:?") {
 				b = append(b, key...)
 			} else {

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fieldmerge/fieldmerge/internal/manifest"
+	"github.com/fieldmerge/fieldmerge/openapi"
+	"github.com/fieldmerge/fieldmerge/schema"
+)
+
+// schemaVariable lists schema files where no flag can, as under kubectl diff.
+const schemaVariable = "FIELDMERGE_SCHEMA"
+
+// schemaFlags says where the schemas of kinds come from.
+type schemaFlags struct {
+	app      *app
+	files    []string
+	typeName string
+	deduce   bool
+}
+
+func (a *app) addSchemaFlags(cmd *cobra.Command) *schemaFlags {
+	s := &schemaFlags{app: a}
+	addFilesFlag(cmd, &s.files, "schema", "", "`file` or folder with CRDs, OpenAPI or a merge schema (repeats; default $"+schemaVariable+")")
+	cmd.Flags().StringVar(&s.typeName, "type", "", "the objects' type in a merge schema")
+	cmd.Flags().BoolVar(&s.deduce, "deduce", false, "for a kind without a schema, merge maps by key and replace lists whole")
+	return s
+}
+
+// load returns the built-in kinds, the CRDs among inputs and the --schema files.
+// The later of two definitions wins.
+func (s *schemaFlags) load(inputs ...[]*manifest.Object) (*openapi.Catalog, error) {
+	var catalogs []*openapi.Catalog
+	if s.deduce {
+		catalogs = append(catalogs, openapi.Deduced())
+	}
+	catalogs = append(catalogs, openapi.Builtin())
+	for _, object := range slices.Concat(inputs...) {
+		if !isCRD(object) {
+			continue
+		}
+		// A manifest may hold only part of a CRD, such as a label to apply.
+		if catalog, err := openapi.FromCRD(object.Content); err == nil {
+			catalogs = append(catalogs, catalog)
+		} else if object.Content["spec"] != nil {
+			s.app.warnf("%v", object.Errorf(nil, "not used as a schema: %w", err))
+		}
+	}
+	files := s.files
+	if len(files) == 0 {
+		files = filepath.SplitList(os.Getenv(schemaVariable))
+	}
+	given, err := s.app.readCatalog(files, s.typeName)
+	if err != nil {
+		return nil, err
+	}
+	return openapi.Join(append(catalogs, given)...), nil
+}
+
+// readCatalog returns the schemas in some files. typeName is for a merge schema.
+func (a *app) readCatalog(paths []string, typeName string) (*openapi.Catalog, error) {
+	var catalogs []*openapi.Catalog
+	for _, path := range paths {
+		before := len(catalogs)
+		for document, err := range a.reader.Documents(path) {
+			if err != nil {
+				return nil, err
+			}
+			found, err := a.catalogsIn(document, typeName)
+			if err != nil {
+				return nil, err
+			}
+			catalogs = append(catalogs, found...)
+		}
+		if len(catalogs) == before {
+			return nil, fmt.Errorf("%s: found no CustomResourceDefinition, OpenAPI document or merge schema", path)
+		}
+	}
+	if len(catalogs) == 1 {
+		return catalogs[0], nil
+	}
+	return openapi.Join(catalogs...), nil
+}
+
+// catalogsIn passes over what is no schema, since CRDs come bundled with other objects.
+func (a *app) catalogsIn(document *manifest.Document, typeName string) ([]*openapi.Catalog, error) {
+	content, isMap := document.Value.(map[string]any)
+	has := func(key string) bool { return content[key] != nil }
+	if !has("kind") && slices.ContainsFunc([]string{"openapi", "swagger", "components", "definitions", "types"}, has) {
+		catalog, err := a.loadSchemaDocument(document, typeName)
+		return []*openapi.Catalog{catalog}, err
+	}
+	if isMap && !slices.ContainsFunc([]string{"items", "spec"}, has) {
+		return nil, nil
+	}
+	var catalogs []*openapi.Catalog
+	for object, err := range document.Objects() {
+		if err != nil {
+			return nil, err
+		}
+		if isCRD(object) {
+			catalog, err := openapi.FromCRD(object.Content)
+			if err != nil {
+				return nil, object.Errorf(nil, "%w", err)
+			}
+			catalogs = append(catalogs, catalog)
+		}
+	}
+	return catalogs, nil
+}
+
+func (a *app) loadSchemaDocument(document *manifest.Document, typeName string) (*openapi.Catalog, error) {
+	text, err := json.Marshal(document.Value)
+	if err != nil {
+		return nil, document.Errorf(nil, "%w", err)
+	}
+	catalog, err := openapi.Load(text)
+	if err != nil {
+		return nil, document.Errorf(nil, "%w", err)
+	}
+	for _, warning := range catalog.Warnings() {
+		a.warnf("%s: %s", document.Position().File, warning)
+	}
+	if catalog.MergeSchema() == nil {
+		return catalog, nil
+	}
+	if problems := schema.Problems(nil); errors.As(schema.Check(catalog.MergeSchema()), &problems) {
+		var errs []error
+		for _, problem := range problems {
+			errs = append(errs, document.Errorf(nil, "%v", problem))
+		}
+		return nil, errors.Join(errs...)
+	}
+	if typeName == "" {
+		return catalog, nil
+	}
+	if catalog, err = catalog.WithType(typeName); err != nil {
+		return nil, document.Errorf(nil, "--type: %w", err)
+	}
+	return catalog, nil
+}
+
+func isCRD(object *manifest.Object) bool {
+	id := object.ID()
+	return id.Group == "apiextensions.k8s.io" && id.Kind == "CustomResourceDefinition"
+}
+
+// schemaHint adds the ways to give a schema to an error about an unknown kind.
+func schemaHint(err error) error {
+	if unknown := (*openapi.UnknownKindError)(nil); errors.As(err, &unknown) {
+		return withHint(err, "give its CRD or OpenAPI document with --schema, a merge schema with --schema and --type, or go without by --deduce")
+	}
+	return err
+}
