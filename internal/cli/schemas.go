@@ -122,23 +122,20 @@ func (a *app) loadSchemaDocument(document *manifest.Document, typeName string) (
 		return nil, document.Errorf(nil, "%w", err)
 	}
 	catalog, err := openapi.Load(text)
-	if err != nil {
-		return nil, document.Errorf(nil, "%w", err)
-	}
-	for _, warning := range catalog.Warnings() {
-		a.warnf("%s: %s", document.Position().File, warning)
-	}
-	if catalog.MergeSchema() == nil {
-		return catalog, nil
-	}
-	if problems := schema.Problems(nil); errors.As(schema.Check(catalog.MergeSchema()), &problems) {
+	if problems := schema.Problems(nil); errors.As(err, &problems) {
 		var errs []error
 		for _, problem := range problems {
 			errs = append(errs, document.Errorf(nil, "%v", problem))
 		}
 		return nil, errors.Join(errs...)
 	}
-	if typeName == "" {
+	if err != nil {
+		return nil, document.Errorf(nil, "%w", err)
+	}
+	for _, warning := range catalog.Warnings() {
+		a.warnf("%s: %s", document.Position().File, warning)
+	}
+	if typeName == "" || catalog.MergeSchema() == nil {
 		return catalog, nil
 	}
 	if catalog, err = catalog.WithType(typeName); err != nil {

@@ -92,6 +92,9 @@ func (s *splitter) endsBefore(line []byte) bool {
 		// Directives belong to the document after them.
 		return s.size > 0 && s.first != '%'
 	}
+	if bytes.HasPrefix(line, []byte("%")) {
+		return bytes.HasSuffix(bytes.TrimSpace(s.tail), []byte("\n..."))
+	}
 	return s.first == '{' && s.last == '}' && len(line) > 0 && line[0] == '{'
 }
 
