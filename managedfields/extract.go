@@ -1,0 +1,168 @@
+package managedfields
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/openapi"
+	"github.com/fieldmerge/fieldmerge/value"
+)
+
+// ExtractOptions say whose fields to extract.
+type ExtractOptions struct {
+	// Manager's Apply entry is extracted or, if it has none, its Update entries.
+	Manager string
+	// Subresource is that of the entries; by default the main resource.
+	Subresource string
+	// Catalog may be nil. See [Owners].
+	Catalog *openapi.Catalog
+}
+
+// Extract returns a manager's manifest: the object's identity, the fields that
+// the manager owns, and the keys of their list items, less the defaulted keys
+// that it does not own. It returns nil if the manager has no entry. The result
+// is at the object's API version and shares its atomic values.
+//
+// If the entry was written by an apply, to apply the result as that manager
+// changes no value, and no ownership of a stored field.
+func Extract(object map[string]any, options ExtractOptions) (map[string]any, error) {
+	ownership := Owners(object, options.Catalog)
+	for _, damage := range ownership.Damaged {
+		if damage.Manager == options.Manager {
+			return nil, damage
+		}
+	}
+	x := extractor{owners: options.owners(ownership.Entries), unstored: map[*Field][]string{}}
+	if len(x.owners) == 0 {
+		return nil, nil
+	}
+	apiVersion := tree.String(object, "apiVersion")
+	for _, claim := range ownership.Unmatched {
+		if !slices.Contains(x.owners, claim.Owner) {
+			continue
+		}
+		if claim.Owner.APIVersion != apiVersion {
+			return nil, fmt.Errorf("%q owns %s at %s, which is not in the object at %s: read the object at the manager's version",
+				options.Manager, fieldpath.FormatPath(claim.Path), claim.Owner.APIVersion, apiVersion)
+		}
+		last := len(claim.Path) - 1
+		if name := claim.Path[last].FieldName; name != nil && claim.Owner.Operation == OperationApply {
+			parent := ownership.Find(claim.Path[:last])
+			x.unstored[parent] = append(x.unstored[parent], *name)
+		}
+	}
+	return x.fields(ownership.Root), nil
+}
+
+func (o ExtractOptions) owners(entries []Entry) []*Entry {
+	var updates []*Entry
+	for i := range entries {
+		switch entry := &entries[i]; {
+		case entry.Manager != o.Manager || entry.Subresource != o.Subresource:
+		case entry.Operation == OperationApply:
+			return []*Entry{entry}
+		default:
+			updates = append(updates, entry)
+		}
+	}
+	return updates
+}
+
+type extractor struct {
+	owners []*Entry
+	// unstored has, by parent, the applied fields that the server did not store.
+	unstored map[*Field][]string
+}
+
+func (x extractor) owns(field *Field) bool {
+	return slices.ContainsFunc(field.Owners, func(owner *Entry) bool { return slices.Contains(x.owners, owner) })
+}
+
+// extract returns the manager's part of field, or false if there is none.
+func (x extractor) extract(field *Field) (any, bool) {
+	owned := x.owns(field)
+	if field.Atomic || owned && len(field.Children) == 0 {
+		return field.Value, owned
+	}
+	switch field.Value.(type) {
+	case map[string]any:
+		fields := x.fields(field)
+		if len(fields) > 0 || owned {
+			return fields, true
+		}
+		return x.placeholder(field)
+	case []any:
+		if items := x.items(field); len(items) > 0 {
+			return items, true
+		}
+		// Null is the only way to apply a list itself and none of its items.
+		return nil, owned && x.owners[0].Operation == OperationApply
+	}
+	return nil, false
+}
+
+func (x extractor) fields(parent *Field) map[string]any {
+	fields := map[string]any{}
+	for _, child := range parent.Children {
+		name := *child.Element.FieldName
+		if child.System && slices.Contains([]string{"apiVersion", "kind", "name", "namespace"}, name) {
+			fields[name] = child.Value
+		} else if part, ok := x.extract(child); ok {
+			fields[name] = part
+		}
+	}
+	return fields
+}
+
+// placeholder keeps a stored map that rests on unstored fields alone, as
+// emptyDir does in emptyDir: {medium: ""}. Were it left out, it would be pruned.
+func (x extractor) placeholder(parent *Field) (any, bool) {
+	held := false
+	if len(x.unstored[parent]) > 0 {
+		parent.walk(func(field *Field) bool {
+			held = held || len(field.Owners) > 0
+			return !held
+		})
+	}
+	if len(x.unstored[parent]) == 0 || held {
+		return nil, false
+	}
+	fields := map[string]any{}
+	for _, name := range x.unstored[parent] {
+		if parent.typ.Declares(name) { // a map's null entry would be stored, as ""
+			fields[name] = nil
+		}
+	}
+	return fields, true
+}
+
+func (x extractor) items(list *Field) []any {
+	var items []any
+	for _, item := range list.Children {
+		part, ok := x.extract(item)
+		if !ok {
+			continue
+		}
+		if fields, isMap := part.(map[string]any); isMap && !item.Atomic && item.Element.Key != nil {
+			for _, key := range *item.Element.Key {
+				if field := item.child(fieldpath.FieldNameElement(key.Name)); field != nil && !x.isDefaultedKey(field) {
+					fields[key.Name] = field.Value
+				}
+			}
+		}
+		items = append(items, part)
+	}
+	return items
+}
+
+func (x extractor) isDefaultedKey(key *Field) bool {
+	item := key.Parent
+	if item.typ.Map == nil {
+		// Whoever made the item would own the key, had they written it.
+		return x.owns(item) || len(item.Owners) > 0 && len(key.Owners) == 0
+	}
+	fallback := item.typ.Default(*key.Element.FieldName)
+	return fallback != nil && value.Equals(value.NewValueInterface(fallback), value.NewValueInterface(key.Value))
+}

@@ -1,0 +1,155 @@
+package managedfields
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/locate"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+// Ownership is an object with its managedFields turned inside out: from each
+// field to its owners.
+type Ownership struct {
+	// Root is the whole object, less its managedFields.
+	Root *Field
+	// Entries are the sound entries. Owners point into this slice.
+	Entries []Entry
+	// Damaged lists the entries that could not be read.
+	Damaged EntryErrors
+	// Unmatched lists the claims to what the object does not hold. Each path
+	// ends at its first missing element.
+	Unmatched []Claim
+}
+
+// Claim is a path in the set of one entry.
+type Claim struct {
+	Owner *Entry
+	Path  fieldpath.Path
+}
+
+// Field is one place in an object: a field, a map's entry or a list's item.
+type Field struct {
+	// Element leads here from Parent. It is empty at the root. Items that have
+	// no known key go by their index.
+	Element fieldpath.PathElement
+	// Value is the object's own value, not a copy.
+	Value any
+	// Owners hold this very path, or the atomic value that it lies in. To own a
+	// container that is not atomic says nothing about its content.
+	Owners []*Entry
+	Parent *Field
+	// Children are a map's entries by name, or a list's items in order.
+	Children []*Field
+	// Atomic marks a container that is owned as a whole.
+	Atomic bool
+	// System marks what nobody can own, such as kind and metadata.uid.
+	System bool
+	// Absent marks a path that is owned but not in the object. Only
+	// [Ownership.Select] returns such fields.
+	Absent bool
+
+	typ locate.Type
+	// within is the atomic value that this field lies in, if any.
+	within *Field
+}
+
+// Owners places the object's managedFields in the object. It needs no schema,
+// and catalog may be nil or lack the kind. Without one, a list's keys are
+// inferred from the managers' paths, and an owned container in which nobody
+// owns anything is taken to be atomic.
+func Owners(object map[string]any, catalog *openapi.Catalog) *Ownership {
+	entries, err := Entries(object)
+	ownership := &Ownership{Entries: entries}
+	if err != nil && !errors.As(err, &ownership.Damaged) {
+		ownership.Damaged = EntryErrors{{Err: err}}
+	}
+	ownership.place(object, typeOfObject(object, catalog))
+	return ownership
+}
+
+func typeOfObject(object map[string]any, catalog *openapi.Catalog) locate.Type {
+	kind, err := catalog.Lookup(tree.String(object, "apiVersion"), tree.String(object, "kind"))
+	if err != nil {
+		return locate.Type{}
+	}
+	return locate.TypeOf(kind.Type)
+}
+
+// Find returns the field at path, or nil. Of duplicates it returns the first.
+func (o *Ownership) Find(path fieldpath.Path) *Field {
+	field := o.Root
+	for _, element := range path {
+		if field = field.child(element); field == nil {
+			return nil
+		}
+	}
+	return field
+}
+
+func (f *Field) child(element fieldpath.PathElement) *Field {
+	if _, isMap := f.Value.(map[string]any); isMap {
+		at, found := slices.BinarySearchFunc(f.Children, element, func(child *Field, e fieldpath.PathElement) int {
+			return child.Element.Compare(e)
+		})
+		if found {
+			return f.Children[at]
+		}
+		return nil
+	}
+	for i, child := range f.Children {
+		if child.Element.Equals(element) || element.Index != nil && *element.Index == i {
+			return child
+		}
+	}
+	return nil
+}
+
+// Path returns the path from the root to f.
+func (f *Field) Path() fieldpath.Path {
+	var path fieldpath.Path
+	for ; f.Parent != nil; f = f.Parent {
+		path = append(path, f.Element)
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// Within returns the atomic value that f is a part of, or nil.
+func (f *Field) Within() *Field { return f.within }
+
+// isUnit reports whether f is a unit of ownership: a path that somebody holds,
+// or a value without parts that somebody could hold.
+func (f *Field) isUnit() bool {
+	return f.within == nil && !f.System && (len(f.Owners) > 0 || len(f.Children) == 0 || f.Atomic)
+}
+
+// walk visits f and what lies below it, parents first, except below a field
+// for which visit returns false.
+func (f *Field) walk(visit func(*Field) bool) {
+	if visit(f) {
+		for _, child := range f.Children {
+			child.walk(visit)
+		}
+	}
+}
+
+func (f *Field) isOwnedBy(managers []string) bool {
+	return slices.ContainsFunc(f.Owners, func(owner *Entry) bool { return slices.Contains(managers, owner.Manager) })
+}
+
+// members returns the owner's paths that equal or extend the claim's.
+func (c Claim) members() []fieldpath.Path {
+	var paths []fieldpath.Path
+	if c.Owner.Fields.Has(c.Path) {
+		paths = append(paths, c.Path)
+	}
+	below := c.Owner.Fields
+	for _, element := range c.Path {
+		below = below.WithPrefix(element)
+	}
+	below.Iterate(func(rest fieldpath.Path) { paths = append(paths, slices.Concat(c.Path, rest)) })
+	return paths
+}
