@@ -24,6 +24,17 @@ type schemaFlags struct {
 	files    []string
 	typeName string
 	deduce   bool
+	// fromCluster, if set, returns the schemas of the cluster in use, or nil.
+	fromCluster func() (*openapi.Catalog, error)
+
+	given *schemaFiles
+}
+
+// schemaFiles is what some files of schemas hold.
+type schemaFiles struct {
+	catalog *openapi.Catalog
+	// definitions are the CRDs among them, which also name resources.
+	definitions []map[string]any
 }
 
 func (a *app) addSchemaFlags(cmd *cobra.Command) *schemaFlags {
@@ -34,14 +45,25 @@ func (a *app) addSchemaFlags(cmd *cobra.Command) *schemaFlags {
 	return s
 }
 
-// load returns the built-in kinds, the CRDs among inputs and the --schema files.
-// The later of two definitions wins.
+// load returns the built-in kinds, the cluster's, the CRDs among inputs and the
+// --schema files. The later of two definitions wins.
 func (s *schemaFlags) load(inputs ...[]*manifest.Object) (*openapi.Catalog, error) {
+	given, err := s.read()
+	if err != nil {
+		return nil, err
+	}
 	var catalogs []*openapi.Catalog
 	if s.deduce {
 		catalogs = append(catalogs, openapi.Deduced())
 	}
 	catalogs = append(catalogs, openapi.Builtin())
+	if s.fromCluster != nil {
+		served, err := s.fromCluster()
+		if err != nil {
+			return nil, err
+		}
+		catalogs = append(catalogs, served)
+	}
 	for _, object := range slices.Concat(inputs...) {
 		if !isCRD(object) {
 			continue
@@ -53,19 +75,32 @@ func (s *schemaFlags) load(inputs ...[]*manifest.Object) (*openapi.Catalog, erro
 			s.app.warnf("%v", object.Errorf(nil, "not used as a schema: %w", err))
 		}
 	}
-	files := s.files
-	if len(files) == 0 {
-		files = filepath.SplitList(os.Getenv(schemaVariable))
+	return openapi.Join(append(catalogs, given.catalog)...), nil
+}
+
+// read reads the --schema files once, since one may be standard input.
+func (s *schemaFlags) read() (given *schemaFiles, err error) {
+	if s.given == nil {
+		files := s.files
+		if len(files) == 0 {
+			files = filepath.SplitList(os.Getenv(schemaVariable))
+		}
+		s.given, err = s.app.readSchemas(files, s.typeName)
 	}
-	given, err := s.app.readCatalog(files, s.typeName)
-	if err != nil {
-		return nil, err
-	}
-	return openapi.Join(append(catalogs, given)...), nil
+	return s.given, err
 }
 
 // readCatalog returns the schemas in some files. typeName is for a merge schema.
 func (a *app) readCatalog(paths []string, typeName string) (*openapi.Catalog, error) {
+	given, err := a.readSchemas(paths, typeName)
+	if err != nil {
+		return nil, err
+	}
+	return given.catalog, nil
+}
+
+func (a *app) readSchemas(paths []string, typeName string) (*schemaFiles, error) {
+	given := &schemaFiles{}
 	var catalogs []*openapi.Catalog
 	for _, path := range paths {
 		before := len(catalogs)
@@ -73,7 +108,7 @@ func (a *app) readCatalog(paths []string, typeName string) (*openapi.Catalog, er
 			if err != nil {
 				return nil, err
 			}
-			found, err := a.catalogsIn(document, typeName)
+			found, err := a.catalogsIn(document, typeName, given)
 			if err != nil {
 				return nil, err
 			}
@@ -83,14 +118,12 @@ func (a *app) readCatalog(paths []string, typeName string) (*openapi.Catalog, er
 			return nil, fmt.Errorf("%s: found no CustomResourceDefinition, OpenAPI document or merge schema", path)
 		}
 	}
-	if len(catalogs) == 1 {
-		return catalogs[0], nil
-	}
-	return openapi.Join(catalogs...), nil
+	given.catalog = openapi.Join(catalogs...)
+	return given, nil
 }
 
 // catalogsIn passes over what is no schema, since CRDs come bundled with other objects.
-func (a *app) catalogsIn(document *manifest.Document, typeName string) ([]*openapi.Catalog, error) {
+func (a *app) catalogsIn(document *manifest.Document, typeName string, given *schemaFiles) ([]*openapi.Catalog, error) {
 	content, isMap := document.Value.(map[string]any)
 	has := func(key string) bool { return content[key] != nil }
 	if !has("kind") && slices.ContainsFunc([]string{"openapi", "swagger", "components", "definitions", "types"}, has) {
@@ -110,6 +143,7 @@ func (a *app) catalogsIn(document *manifest.Document, typeName string) ([]*opena
 			if err != nil {
 				return nil, object.Errorf(nil, "%w", err)
 			}
+			given.definitions = append(given.definitions, object.Content)
 			catalogs = append(catalogs, catalog)
 		}
 	}

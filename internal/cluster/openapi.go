@@ -51,8 +51,10 @@ func (c *Client) Schemas(ctx context.Context, d Discovery, resources []selector.
 	for _, gv := range d.VersionsOf(resources) {
 		fetches = append(fetches, func() (*openapi.Catalog, error) { return c.published(ctx, gv) })
 	}
+	seen := map[schema.GroupResource]bool{}
 	for _, r := range resources {
-		if len(openapi.Builtin().Versions(r.Group, r.Kind)) == 0 {
+		if !seen[r.GroupResource()] && len(openapi.Builtin().Versions(r.Group, r.Kind)) == 0 {
+			seen[r.GroupResource()] = true
 			fetches = append(fetches, func() (*openapi.Catalog, error) { return c.defined(ctx, r) })
 		}
 	}

@@ -11,9 +11,7 @@ import (
 
 // EntriesOf returns an object's managedFields as they are stored.
 func EntriesOf(object map[string]any) []any {
-	metadata, _ := object["metadata"].(map[string]any)
-	entries, _ := metadata["managedFields"].([]any)
-	return entries
+	return tree.List(object, "metadata", "managedFields")
 }
 
 // SameClaims reports whether two lists of entries differ at most in their

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"io"
+	"sync"
+	"time"
+)
+
+const progressInterval = 200 * time.Millisecond
+
+// progress is a line on a terminal that tells how far a long job has come. It
+// gives way to all other output.
+type progress struct {
+	mu sync.Mutex
+	// terminal is nil unless stderr is one.
+	terminal io.Writer
+	due      time.Time
+	shown    bool
+	// midLine tells that results stand on the line that progress would take.
+	midLine bool
+}
+
+func newProgress(stderr io.Writer) *progress {
+	p := &progress{due: time.Now().Add(progressInterval)}
+	if isTerminal(stderr) {
+		p.terminal = stderr
+	}
+	return p
+}
+
+// show replaces the line, unless the job has only just begun or the line has
+// only just changed. The text must be escaped.
+func (p *progress) show(text func() string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	if p.terminal == nil || p.midLine || now.Before(p.due) {
+		return
+	}
+	p.due, p.shown = now.Add(progressInterval), true
+	_, _ = io.WriteString(p.terminal, "\r"+text()+"\x1b[K") // There is nowhere to report that stderr failed.
+}
+
+func (p *progress) clear() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.shown {
+		p.shown = false
+		_, _ = io.WriteString(p.terminal, "\r\x1b[K")
+	}
+}
+
+// before returns a writer of results that clears the line first, if they go to
+// a terminal.
+func (p *progress) before(results io.Writer) io.Writer {
+	if !isTerminal(results) {
+		return results
+	}
+	return clearingWriter{results, p}
+}
+
+type clearingWriter struct {
+	io.Writer
+	progress *progress
+}
+
+func (w clearingWriter) Write(data []byte) (int, error) {
+	w.progress.clear()
+	w.progress.mu.Lock()
+	defer w.progress.mu.Unlock()
+	if len(data) > 0 {
+		w.progress.midLine = data[len(data)-1] != '\n'
+	}
+	return w.Writer.Write(data)
+}
