@@ -1,0 +1,194 @@
+package evolve
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+// Change is the step from one set of schemas to another. It is safe for
+// concurrent use.
+type Change struct {
+	upgrade  direction
+	findings []Finding
+}
+
+// Compare classes the change between two catalogs. Either both list kinds, and
+// have one in common, or both are merge schemas whose type has been chosen with
+// [openapi.Catalog.WithType].
+func Compare(before, after *openapi.Catalog) (*Change, error) {
+	c := &Change{upgrade: direction{from: before, to: after}}
+	var err error
+	switch oldMerge, newMerge := before.MergeSchema() != nil, after.MergeSchema() != nil; {
+	case oldMerge && newMerge:
+		c.findings, err = c.upgrade.classifyMergeSchemas()
+	case oldMerge || newMerge:
+		err = errors.New("a merge schema names no kinds, so it can only be compared with another merge schema")
+	default:
+		c.findings, err = c.upgrade.classifyKinds()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Findings returns every change that matters to merging, by kind and path.
+// Edits that do no harm in either direction, such as a new field, reordered
+// keys or another description, have none.
+func (c *Change) Findings() []Finding { return slices.Clone(c.findings) }
+
+// Covers reports whether the old or the new schemas have the object's kind, at
+// any version. A merge schema covers every object.
+func (c *Change) Covers(object map[string]any) bool {
+	apiVersion, kind := typeOf(object)
+	return c.upgrade.from.MergeSchema() != nil ||
+		len(c.upgrade.from.Versions(groupOf(apiVersion), kind)) > 0 ||
+		len(c.upgrade.to.Versions(groupOf(apiVersion), kind)) > 0
+}
+
+// direction is the upgrade or the downgrade.
+type direction struct{ from, to *openapi.Catalog }
+
+func (d direction) reversed() direction { return direction{from: d.to, to: d.from} }
+
+func (d direction) classifyMergeSchemas() ([]Finding, error) {
+	from, fromErr := d.from.Lookup("", "")
+	to, toErr := d.to.Lookup("", "")
+	if fromErr != nil || toErr != nil {
+		return nil, errors.New("no type of the merge schema has been chosen")
+	}
+	return classify(from, to), nil
+}
+
+func (d direction) classifyKinds() ([]Finding, error) {
+	before, after := storedKinds(d.from), storedKinds(d.to)
+	if !slices.ContainsFunc(before, func(k openapi.GroupVersionKind) bool { return len(d.to.Versions(k.Group, k.Kind)) > 0 }) {
+		return nil, fmt.Errorf("the schemas have no kind in common: the old has %s, the new has %s", kindsText(before), kindsText(after))
+	}
+	var findings []Finding
+	for _, kind := range before {
+		from, to, err := d.lookup(kind.APIVersion(), kind.Kind)
+		switch {
+		case err != nil:
+			return nil, err
+		case to == nil:
+			findings = append(findings, d.versionRemoved(kind))
+		default:
+			findings = append(findings, classify(from, to)...)
+		}
+	}
+	for _, kind := range after {
+		to, err := d.to.Lookup(kind.APIVersion(), kind.Kind)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, refusedKeys(to)...)
+	}
+	slices.SortStableFunc(findings, compareFindings)
+	return findings, nil
+}
+
+func (d direction) versionRemoved(kind openapi.GroupVersionKind) Finding {
+	finding := Finding{
+		Severity: Unsafe, Rule: VersionRemoved, APIVersion: kind.APIVersion(), Kind: kind.Kind,
+		Message:   "the version is removed",
+		Upgrade:   "every apply fails on an object with an entry at this version, and the next update erases all its ownership; repair the objects first",
+		Downgrade: "safe, but ownership that was erased does not come back",
+	}
+	switch {
+	case len(d.to.Versions(kind.Group, kind.Kind)) == 0:
+		finding.Message = "the kind is removed"
+		finding.Upgrade = "its objects can no longer be read or applied"
+		finding.Downgrade = "safe, but objects that were deleted do not come back"
+	case !d.custom(kind):
+		finding.Upgrade = "manifests at this version are refused, and a server that can no longer convert to it drops the entries that name it; repair the objects first"
+	}
+	return finding
+}
+
+func (d direction) custom(kind openapi.GroupVersionKind) bool {
+	found, err := d.from.Lookup(kind.APIVersion(), kind.Kind)
+	return err == nil && found.Custom
+}
+
+// lookup returns nil for a side that lacks the version.
+func (d direction) lookup(apiVersion, kind string) (from, to *openapi.Kind, err error) {
+	find := func(catalog *openapi.Catalog) (*openapi.Kind, error) {
+		found, err := catalog.Lookup(apiVersion, kind)
+		if unknown := new(openapi.UnknownKindError); errors.As(err, &unknown) {
+			return nil, nil //nolint:nilnil // absence is an answer here
+		}
+		return found, err
+	}
+	if from, err = find(d.from); err != nil {
+		return nil, nil, err
+	}
+	to, err = find(d.to)
+	return from, to, err
+}
+
+// successor returns the version that takes over from a removed one: that of
+// the object, else the storage version, else the most mature. It is nil if the
+// kind is gone.
+func (d direction) successor(removed, objectVersion, kind string) (*openapi.Kind, error) {
+	group := groupOf(removed)
+	versions := d.to.Versions(group, kind)
+	slices.SortFunc(versions, func(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) })
+	var best *openapi.Kind
+	for _, name := range versions {
+		candidate, err := d.to.Lookup(openapi.GroupVersionKind{Group: group, Version: name}.APIVersion(), kind)
+		if err != nil || candidate.APIVersion() == objectVersion {
+			return candidate, err
+		}
+		if best == nil || candidate.Storage {
+			best = candidate
+		}
+	}
+	return best, nil
+}
+
+// storedKinds leaves out the kinds that an OpenAPI document has for every
+// resource or version, and that never have managers.
+func storedKinds(catalog *openapi.Catalog) []openapi.GroupVersionKind {
+	return slices.DeleteFunc(catalog.Kinds(), func(k openapi.GroupVersionKind) bool {
+		if found, err := catalog.Lookup(k.APIVersion(), k.Kind); err == nil && found.Source == openapi.SourceCRD {
+			return false
+		}
+		item, isList := strings.CutSuffix(k.Kind, "List")
+		return isList && len(catalog.Versions(k.Group, item)) > 0 || k.Kind == "DeleteOptions" || k.Kind == "WatchEvent"
+	})
+}
+
+func kindsText(kinds []openapi.GroupVersionKind) string {
+	var names []string
+	for _, kind := range kinds {
+		names = append(names, strings.TrimSuffix(kind.Kind+"."+kind.Group, "."))
+	}
+	const shown = 3
+	switch names = slices.Compact(names); {
+	case len(names) == 0:
+		return "none"
+	case len(names) > shown:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
+func groupOf(apiVersion string) string {
+	if group, _, found := strings.Cut(apiVersion, "/"); found {
+		return group
+	}
+	return ""
+}
+
+func typeOf(object map[string]any) (apiVersion, kind string) {
+	apiVersion, _ = object["apiVersion"].(string)
+	kind, _ = object["kind"].(string)
+	return apiVersion, kind
+}
