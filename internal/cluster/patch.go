@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fieldmerge/fieldmerge/internal/undo"
+	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/selector"
 )
 
@@ -112,16 +112,15 @@ func (c *Client) attempts(ctx context.Context, change undo.Record, stale bool, a
 // patch sends managedFields alone. A server answers 200 even where it ignores
 // the entries or erases them all, so a dry run goes first.
 func (c *Client) patch(ctx context.Context, change undo.Record, dryRun bool) error {
-	entries := change.After
-	if len(entries) == 0 {
-		entries = []any{map[string]any{}} // an empty list would leave a custom resource's entries as they are
-	}
-	body, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": change.ResourceVersion, "managedFields": entries}})
+	body, err := managedfields.Patch(
+		map[string]any{"metadata": map[string]any{"resourceVersion": change.ResourceVersion}},
+		map[string]any{"metadata": map[string]any{"managedFields": change.After}},
+	)
 	if err != nil {
 		return err
 	}
 	r := resourceOf(change)
-	request := at(c.rest.Patch(types.MergePatchType), r, change.Namespace).Name(change.Name).Body(body)
+	request := at(c.rest.Patch(types.JSONPatchType), r, change.Namespace).Name(change.Name).Body(body)
 	if dryRun {
 		request = request.Param("dryRun", "All")
 	}
