@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fieldmerge/fieldmerge/internal/builtin"
 	"github.com/fieldmerge/fieldmerge/schema"
 	"github.com/fieldmerge/fieldmerge/typed"
 )
@@ -159,7 +160,8 @@ func (c *Catalog) MergeSchema() *schema.Schema {
 }
 
 // WithType returns a catalog that answers for every kind with the named type of
-// the catalog's merge schema.
+// the catalog's merge schema. A struct that does not declare apiVersion, kind
+// or metadata gets them as Kubernetes defines them.
 func (c *Catalog) WithType(name string) (*Catalog, error) {
 	var names []string
 	for _, l := range c.all() {
@@ -167,8 +169,7 @@ func (c *Catalog) WithType(name string) (*Catalog, error) {
 			continue
 		}
 		if _, found := l.mergeSchema.FindNamedType(name); found {
-			named := typed.ParseableType{Schema: l.mergeSchema, TypeRef: schema.TypeRef{NamedType: &name}}
-			kind := &Kind{Type: named, Source: SourceMergeSchema, Served: true}
+			kind := &Kind{Type: withEnvelope(l.mergeSchema, name), Source: SourceMergeSchema, Served: true}
 			return catalogOf(&layer{everyKind: kind, mergeSchema: l.mergeSchema}), nil
 		}
 		for _, definition := range l.mergeSchema.Types {
@@ -183,4 +184,26 @@ func (c *Catalog) WithType(name string) (*Catalog, error) {
 		names = append(names[:shown], fmt.Sprintf("and %d more", len(names)-shown))
 	}
 	return nil, fmt.Errorf("the merge schema has no type %q; it has %s", name, strings.Join(names, ", "))
+}
+
+func withEnvelope(s *schema.Schema, name string) typed.ParseableType {
+	root, _ := s.FindNamedType(name)
+	text, metadata := schema.String, builtin.ObjectMeta
+	missing := slices.DeleteFunc([]schema.StructField{
+		{Name: "apiVersion", Type: schema.TypeRef{Inlined: schema.Atom{Scalar: &text}}},
+		{Name: "kind", Type: schema.TypeRef{Inlined: schema.Atom{Scalar: &text}}},
+		{Name: "metadata", Type: schema.TypeRef{NamedType: &metadata}},
+	}, func(field schema.StructField) bool {
+		return root.Map == nil || slices.ContainsFunc(root.Map.Fields, func(f schema.StructField) bool { return f.Name == field.Name })
+	})
+	if len(missing) == 0 {
+		return typed.ParseableType{Schema: s, TypeRef: schema.TypeRef{NamedType: &name}}
+	}
+	// The original stays, because the type may contain itself.
+	whole := schema.TypeDef{Name: name + " with envelope", Atom: schema.Atom{Map: &schema.Map{
+		Fields:              slices.Concat(missing, root.Map.Fields),
+		ElementType:         root.Map.ElementType,
+		ElementRelationship: root.Map.ElementRelationship,
+	}}}
+	return namedType(whole.Name, withObjectMeta(slices.Concat(s.Types, []schema.TypeDef{whole})))
 }

@@ -166,12 +166,16 @@ func customTypes(name string, root map[string]any, preserveUnknownFields bool) (
 	if err != nil {
 		return nil, err
 	}
+	return withObjectMeta(types), nil
+}
+
+func withObjectMeta(types []schema.TypeDef) []schema.TypeDef {
 	for _, definition := range builtin.Definitions(builtin.ObjectMeta) {
 		if !slices.ContainsFunc(types, func(t schema.TypeDef) bool { return t.Name == definition.Name }) {
 			types = append(types, definition)
 		}
 	}
-	return types, nil
+	return types
 }
 
 // declareEnvelopes gives every resource in a schema its apiVersion, kind and

@@ -95,27 +95,37 @@ type Kind struct {
 // HasSubresource reports whether the kind has the named subresource.
 func (k *Kind) HasSubresource(name string) bool { return slices.Contains(k.Subresources, name) }
 
-// Normalize returns a copy of object as the server decodes it, and the paths
-// of the unknown fields that it pruned.
+// Prune returns a copy of object without the fields that the server drops as
+// unknown, and the paths of those fields. A kind with a merge schema or a
+// deduced type loses nothing.
+func (k *Kind) Prune(object map[string]any) (kept map[string]any, pruned []fieldpath.Path) {
+	kept = tree.Clone(object)
+	if k.structure != nil {
+		pruned = k.structure.Prune(kept)
+	} else if k.goType != "" {
+		pruned = undeclared.Remove(k.Type, kept)
+	}
+	return kept, pruned
+}
+
+// Default returns a copy of object as the server holds it after decoding.
+// Unknown fields stay: see [Kind.Prune].
 //
-// A custom resource also loses the nulls that it may not hold, and gains its
+// A custom resource loses the nulls that it may not hold, and gains its
 // defaults. A built-in kind passes through its Go type, which drops empty
 // optional fields, adds those that are always written, and makes quantities
 // canonical; of its defaults, only those that OpenAPI declares are filled in.
-// A kind with a merge schema or a deduced type is left as it is.
-func (k *Kind) Normalize(object map[string]any) (normalized map[string]any, pruned []fieldpath.Path) {
-	normalized = tree.Clone(object)
+func (k *Kind) Default(object map[string]any) map[string]any {
+	defaulted := tree.Clone(object)
 	switch {
 	case object == nil:
 	case k.structure != nil:
-		pruned = k.structure.Prune(normalized)
-		k.structure.DropNulls(normalized)
-		k.structure.Default(normalized)
+		k.structure.Coerce(defaulted)
+		k.structure.Default(defaulted)
 	case k.goType != "":
-		pruned = undeclared.Remove(k.Type, normalized)
-		builtin.RoundTrip(k.goType, normalized)
+		builtin.RoundTrip(k.goType, defaulted)
 	}
-	return normalized, pruned
+	return defaulted
 }
 
 // RefusedNulls returns the paths of the nulls for which the server refuses a

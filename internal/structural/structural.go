@@ -21,7 +21,7 @@ type Schema map[string]any
 // Resource returns the schema of a whole object, whose apiVersion, kind and
 // metadata are treated like those of an embedded resource.
 func Resource(root map[string]any) Schema {
-	resource := Schema{embeddedResource: true}
+	resource := Schema{}
 	maps.Copy(resource, root)
 	resource[embeddedResource] = true
 	return resource
@@ -55,7 +55,7 @@ var objectMeta = sync.OnceValue(func() typed.ParseableType {
 })
 
 // Prune removes the fields that the schema does not know, and returns their
-// paths. It also rewrites the metadata of each resource as its Go type would.
+// paths.
 func (s Schema) Prune(object map[string]any) []fieldpath.Path {
 	var pruned []fieldpath.Path
 	s.prune(object, nil, false, &pruned)
@@ -75,7 +75,6 @@ func (s Schema) prune(v any, path fieldpath.Path, preserving bool, pruned *[]fie
 					for _, below := range undeclared.Remove(objectMeta(), metadata) {
 						*pruned = append(*pruned, slices.Concat(child, below))
 					}
-					builtin.RoundTrip(builtin.ObjectMeta, metadata)
 				}
 			case allowed:
 				field.prune(v[name], child, false, pruned)
@@ -91,8 +90,9 @@ func (s Schema) prune(v any, path fieldpath.Path, preserving bool, pruned *[]fie
 	}
 }
 
-// DropNulls removes null fields that are neither nullable nor have a default.
-func (s Schema) DropNulls(v any) {
+// Coerce removes null fields that are neither nullable nor have a default, and
+// passes the metadata of each resource through its Go type.
+func (s Schema) Coerce(v any) {
 	switch v := v.(type) {
 	case map[string]any:
 		for name, item := range v {
@@ -100,12 +100,15 @@ func (s Schema) DropNulls(v any) {
 			if item == nil && field.refusesNull() && field["default"] == nil {
 				delete(v, name)
 			} else if field != nil {
-				field.DropNulls(item)
+				field.Coerce(item)
 			}
+		}
+		if metadata := tree.Map(v, "metadata"); metadata != nil && s.isResource() {
+			builtin.RoundTrip(builtin.ObjectMeta, metadata)
 		}
 	case []any:
 		for _, item := range v {
-			s.items().DropNulls(item)
+			s.items().Coerce(item)
 		}
 	}
 }

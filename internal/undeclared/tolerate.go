@@ -11,32 +11,55 @@ import (
 // fields, and deduces their types.
 func Tolerate(t typed.ParseableType) typed.ParseableType {
 	deduced := typed.DeducedParseableType
-	tolerant := &schema.Schema{Types: slices.Clone(deduced.Schema.Types)}
-	for _, definition := range t.Schema.Types {
-		if _, taken := deduced.Schema.FindNamedType(definition.Name); !taken {
-			tolerant.Types = append(tolerant.Types, schema.TypeDef{Name: definition.Name, Atom: tolerantAtom(definition.Atom)})
+	tolerant := edit(func(atom schema.Atom) {
+		if atom.Map != nil && !isSet(atom.Map.ElementType) {
+			atom.Map.ElementType = deduced.TypeRef
+		}
+	}).apply(t)
+	for _, definition := range deduced.Schema.Types {
+		if _, present := t.Schema.FindNamedType(definition.Name); !present {
+			tolerant.Schema.Types = append(tolerant.Schema.Types, definition)
 		}
 	}
-	return typed.ParseableType{Schema: tolerant, TypeRef: tolerantRef(t.TypeRef)}
+	return tolerant
 }
 
-func tolerantRef(ref schema.TypeRef) schema.TypeRef {
-	ref.Inlined = tolerantAtom(ref.Inlined)
+// WithoutKeys returns a type like t whose lists are all atomic, so that it
+// takes items that have no identity.
+func WithoutKeys(t typed.ParseableType) typed.ParseableType {
+	return edit(func(atom schema.Atom) {
+		if atom.List != nil {
+			atom.List.ElementRelationship, atom.List.Keys = schema.Atomic, nil
+		}
+	}).apply(t)
+}
+
+// edit changes the list and map of an atom, which are fresh copies.
+type edit func(schema.Atom)
+
+func (e edit) apply(t typed.ParseableType) typed.ParseableType {
+	edited := &schema.Schema{}
+	for _, definition := range t.Schema.Types {
+		edited.Types = append(edited.Types, schema.TypeDef{Name: definition.Name, Atom: e.atom(definition.Atom)})
+	}
+	return typed.ParseableType{Schema: edited, TypeRef: e.ref(t.TypeRef)}
+}
+
+func (e edit) ref(ref schema.TypeRef) schema.TypeRef {
+	ref.Inlined = e.atom(ref.Inlined)
 	return ref
 }
 
-func tolerantAtom(atom schema.Atom) schema.Atom {
+func (e edit) atom(atom schema.Atom) schema.Atom {
 	if list := atom.List; list != nil {
-		atom.List = &schema.List{ElementType: tolerantRef(list.ElementType), ElementRelationship: list.ElementRelationship, Keys: list.Keys}
+		atom.List = &schema.List{ElementType: e.ref(list.ElementType), ElementRelationship: list.ElementRelationship, Keys: list.Keys}
 	}
 	if m := atom.Map; m != nil {
-		atom.Map = &schema.Map{Fields: slices.Clone(m.Fields), ElementType: tolerantRef(m.ElementType), ElementRelationship: m.ElementRelationship}
+		atom.Map = &schema.Map{Fields: slices.Clone(m.Fields), ElementType: e.ref(m.ElementType), ElementRelationship: m.ElementRelationship}
 		for i, field := range m.Fields {
-			atom.Map.Fields[i].Type = tolerantRef(field.Type)
-		}
-		if !isSet(m.ElementType) {
-			atom.Map.ElementType = typed.DeducedParseableType.TypeRef
+			atom.Map.Fields[i].Type = e.ref(field.Type)
 		}
 	}
+	e(atom)
 	return atom
 }
