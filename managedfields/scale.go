@@ -1,0 +1,103 @@
+package managedfields
+
+import (
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+var (
+	scaleKind     = openapi.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "Scale"}
+	scaleReplicas = namesPath("spec", "replicas")
+)
+
+// scale writes to a Scale made from the live object, whose entries are the
+// owners of the replicas field, and carries the outcome back.
+func (w *write) scale() error {
+	if w.damaged != nil {
+		return w.damaged
+	}
+	kind, err := openapi.Builtin().Lookup(scaleKind.APIVersion(), scaleKind.Kind)
+	if err != nil {
+		return err
+	}
+	inner := w.server.writeOf(kind, w.owner.Operation, Request{Manager: w.owner.Manager, Force: w.force, Subresource: subresourceScale})
+	inner.now, inner.namespace, inner.name, inner.object = w.now, w.namespace, w.name, w.object
+	replicas, _ := tree.Get(w.live, w.kind.ReplicasPath...)
+	inner.live = kind.Default(map[string]any{
+		"apiVersion": scaleKind.APIVersion(),
+		"kind":       scaleKind.Kind,
+		"metadata":   map[string]any{"name": w.name, "namespace": w.namespace},
+		"spec":       map[string]any{"replicas": replicas},
+	})
+	for _, entry := range w.liveEntries {
+		if path, _ := w.replicasPathAt(entry.APIVersion); entry.Fields.Has(path) {
+			entry.APIVersion, entry.Fields = scaleKind.APIVersion(), fieldpath.NewSet(scaleReplicas)
+			inner.liveEntries = append(inner.liveEntries, entry)
+		}
+	}
+	if err := inner.run(); err != nil {
+		return err
+	}
+	if replicas, _ = tree.Get(inner.result.merged, "spec", "replicas"); replicas == nil {
+		replicas = int64(0)
+	}
+	w.result.merged = tree.Clone(w.live)
+	tree.Set(w.result.merged, replicas, w.kind.ReplicasPath...)
+	w.result.After = w.entriesFromScale(newLedger(inner.result.After))
+	w.result.PrunedFields = inner.result.PrunedFields
+	for _, forced := range inner.result.Forced {
+		w.result.Forced = append(w.result.Forced, w.conflictInParent(forced))
+	}
+	return nil
+}
+
+// replicasPathAt returns no path for a version that cannot be scaled.
+func (w *write) replicasPathAt(apiVersion string) (path fieldpath.Path, exists bool) {
+	kind, err := w.server.Catalog.Lookup(apiVersion, w.kind.Kind)
+	if err == nil && kind.Source != openapi.SourceDeduced {
+		return namesPath(kind.ReplicasPath...), true
+	}
+	// The server still maps the removed versions of built-in kinds.
+	return namesPath(w.kind.ReplicasPath...), !w.kind.Custom
+}
+
+func (w *write) conflictInParent(conflict Conflict) Conflict {
+	for _, entry := range w.liveEntries {
+		path, _ := w.replicasPathAt(entry.APIVersion)
+		inScale := entry
+		inScale.APIVersion = scaleKind.APIVersion()
+		if inScale.SameOwner(conflict.Owner) && entry.Fields.Has(path) {
+			return Conflict{Owner: entry, Path: path}
+		}
+	}
+	return Conflict{Owner: conflict.Owner, Path: namesPath(w.kind.ReplicasPath...)}
+}
+
+// entriesFromScale hands the replicas field to its owners in the Scale. An
+// updater's identity includes its version, so the server never recognises one
+// there: if it still owns replicas, that field gets a second entry, with no time.
+func (w *write) entriesFromScale(scaleOwners ledger) []Entry {
+	parents := newLedger(w.liveEntries)
+	updated := ledger{}
+	for owner, entry := range parents {
+		path, exists := w.replicasPathAt(entry.APIVersion)
+		if !exists {
+			continue
+		}
+		if _, kept := scaleOwners[owner]; kept && entry.Fields.Has(path) {
+			delete(scaleOwners, owner)
+		} else {
+			entry.Fields = entry.Fields.Difference(fieldpath.NewSet(path))
+		}
+		updated[owner] = entry
+	}
+	for owner, entry := range scaleOwners {
+		if entry.Fields.Has(scaleReplicas) {
+			entry.APIVersion, entry.Time = w.kind.APIVersion(), parents[owner].Time
+			entry.Fields = fieldpath.NewSet(namesPath(w.kind.ReplicasPath...))
+			updated[owner] = entry
+		}
+	}
+	return updated.entries()
+}

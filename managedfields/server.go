@@ -1,0 +1,126 @@
+package managedfields
+
+import (
+	"time"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/openapi"
+	"github.com/fieldmerge/fieldmerge/typed"
+)
+
+// Server predicts what an API server stores. The zero Server knows the built-in
+// kinds and uses the system clock.
+//
+// It does not predict what the server's Go code adds to built-in kinds, nor
+// admission, nor validation. It assigns no uid, resourceVersion, generation or
+// creationTimestamp: those keep their live values.
+type Server struct {
+	// Catalog holds the schemas. If nil, it is [openapi.Builtin].
+	Catalog *openapi.Catalog
+	// Now is the clock for the times of entries. If nil, it is [time.Now].
+	Now func() time.Time
+	// Convert, if set, stands in for a conversion webhook, or for the server's
+	// conversion of a built-in kind. Without it, only apiVersion changes.
+	Convert ConvertFunc
+	// Corrected selects the corrected mode of the merge package, whose results
+	// differ from a real server's where those are faulty.
+	Corrected bool
+}
+
+// ConvertFunc returns object at another apiVersion. It may change object, which
+// may be a part of a whole one. It is called from each goroutine that uses the
+// [Server].
+type ConvertFunc func(object map[string]any, apiVersion string) (map[string]any, error)
+
+// Request is one write.
+type Request struct {
+	// Live is the object that the server holds, with its managedFields. It is
+	// nil if the request creates the object.
+	Live map[string]any
+	// Object is the manifest of an apply, or the whole new object of an update.
+	// For the scale subresource it is an autoscaling/v1 Scale.
+	Object  map[string]any
+	Manager string
+	// Force makes an apply take the fields on which it conflicts.
+	Force bool
+	// Subresource is "", "status" or "scale".
+	Subresource string
+}
+
+// Result is what a write comes to. It shares no data with the request.
+type Result struct {
+	// Object is what the server stores, with its managedFields.
+	Object map[string]any
+	// Live is the live object as the server reads it, at the version of Object
+	// and without managedFields. It is nil after a create.
+	Live map[string]any
+	// Before holds the entries that the write started from: the live ones, or
+	// the before-first-apply entry that the server makes up if there are none.
+	// After holds those of Object.
+	Before, After []Entry
+	// Forced lists the conflicts that an apply overrode, by force or because
+	// the manager "kubectl" may take over from client-side apply.
+	Forced []Conflict
+
+	// NewerFields lists the live fields that the schema does not declare. Their
+	// types are deduced, so what is said of them is approximate.
+	NewerFields []fieldpath.Path
+	// PrunedFields lists the fields that were sent but, being unknown, not stored.
+	PrunedFields []fieldpath.Path
+	// RefusedNulls lists the nulls in Object for which the server's validation
+	// refuses the write.
+	RefusedNulls []fieldpath.Path
+	// ApproximateVersions lists the apiVersions that the server converts to or
+	// from with code, and for which only apiVersion was changed here.
+	ApproximateVersions []string
+	// DroppedEntries lists the entries that go because their version of a
+	// built-in kind no longer exists.
+	DroppedEntries []Entry
+	// OwnershipError says why the ownership after an update cannot be computed.
+	// The server then stores the object and erases all of its managedFields.
+	OwnershipError error
+
+	kind       *openapi.Kind
+	objectType typed.ParseableType // fits Object and Live, newer fields included
+	owner      Entry               // the writer, with no fields
+	merged     map[string]any      // Object before defaults and the subresource's limits
+}
+
+// Apply predicts a server-side apply. What the server would refuse is a
+// [*ConflictError], [*SchemaError], [*RequestError], [*VersionError] or
+// [EntryErrors]; a kind with no schema is an [*openapi.UnknownKindError].
+func (s Server) Apply(request Request) (*Result, error) {
+	return s.predict(request, OperationApply)
+}
+
+// Update predicts a request that replaces the object, or creates it. An update
+// never conflicts. Its other errors are those of [Server.Apply], but see
+// [Result.OwnershipError].
+func (s Server) Update(request Request) (*Result, error) {
+	return s.predict(request, OperationUpdate)
+}
+
+func (s Server) predict(request Request, operation Operation) (*Result, error) {
+	if s.Catalog == nil {
+		s.Catalog = openapi.Builtin()
+	}
+	if s.Now == nil {
+		s.Now = time.Now
+	}
+	w, err := s.newWrite(request, operation)
+	if err != nil {
+		return nil, err
+	}
+	if request.Subresource == subresourceScale {
+		err = w.scale()
+	} else {
+		err = w.run()
+	}
+	if err == nil {
+		err = w.store()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.result, nil
+}

@@ -1,0 +1,106 @@
+package managedfields
+
+import (
+	"encoding/base64"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+// assignedMetadata is set by the server, whatever a request says.
+var assignedMetadata = []string{
+	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink",
+}
+
+// readLive takes the live object as the server would read it from storage.
+func (w *write) readLive(live map[string]any) error {
+	if live == nil {
+		return nil
+	}
+	w.liveEntries, w.damaged = Entries(live)
+	w.result.Before = w.liveEntries
+	tree.Delete(live, "metadata", "managedFields")
+	converted := kindOf(live) != w.kind.GroupVersionKind
+	live, err := w.versions.convert(live, w.kind.APIVersion())
+	if err != nil {
+		return err
+	}
+	if converted && !w.versions.needsCode() {
+		live, _ = w.kind.Prune(live)
+	}
+	w.live = live
+	w.tolerateNewerFields()
+	w.live = w.storageKind().Default(live)
+	if w.storageKind() != w.kind && len(w.result.NewerFields) == 0 {
+		w.live, _ = w.kind.Prune(w.live)
+	}
+	w.result.Live = tree.Clone(w.live)
+	return nil
+}
+
+// storageKind returns the version whose schema prunes and defaults what is
+// stored. If reaching it takes a webhook, the request's version stands in.
+func (w *write) storageKind() *openapi.Kind {
+	if w.kind.Source != openapi.SourceCRD || w.kind.Storage || w.kind.ConversionWebhook || w.server.Convert != nil {
+		return w.kind
+	}
+	for _, version := range w.server.Catalog.Versions(w.kind.Group, w.kind.Kind) {
+		if kind, err := w.server.Catalog.Lookup(w.kind.Group+"/"+version, w.kind.Kind); err == nil && kind.Storage {
+			return kind
+		}
+	}
+	return w.kind
+}
+
+// decode returns the object of an update as the server reads it from the request.
+func (w *write) decode(object map[string]any) map[string]any {
+	return w.withSecretData(w.kind.Default(w.prune(w.kind, object)))
+}
+
+// withSecretData moves a Secret's stringData, which is never stored, into data.
+func (w *write) withSecretData(object map[string]any) map[string]any {
+	if w.kind.GroupVersionKind != (openapi.GroupVersionKind{Version: "v1", Kind: "Secret"}) {
+		return object
+	}
+	for name, v := range tree.Map(object, "stringData") {
+		text, isString := v.(string)
+		if !isString && v != nil {
+			return object // for the schema to refuse
+		}
+		tree.Set(object, base64.StdEncoding.EncodeToString([]byte(text)), "data", name)
+	}
+	delete(object, "stringData")
+	return object
+}
+
+// store turns the merged object and its entries into what the server stores.
+func (w *write) store() error {
+	object := w.limitToEndpoint(tree.Clone(w.result.merged))
+	for _, name := range assignedMetadata {
+		restoreField(object, w.live, "metadata", name)
+	}
+	tree.Delete(object, "metadata", "namespace")
+	if w.namespace != "" {
+		tree.Set(object, w.namespace, "metadata", "namespace")
+	}
+	w.result.RefusedNulls = w.kind.RefusedNulls(object)
+	if len(w.result.RefusedNulls) == 0 {
+		object = w.withSecretData(w.kind.Default(object))
+	}
+	if tree.Equal(object, w.live) && sameButForTimes(w.result.After, w.liveEntries) {
+		w.result.After = w.liveEntries
+	}
+	object = w.prune(w.kind, object)
+	if storage := w.storageKind(); storage != w.kind && len(w.result.RefusedNulls) == 0 && len(w.result.NewerFields) == 0 {
+		object, _ = w.kind.Prune(storage.Default(w.prune(storage, object)))
+	}
+	w.result.Object = object
+	return setEntries(object, w.result.After)
+}
+
+func sameButForTimes(a, b []Entry) bool {
+	return slices.EqualFunc(a, b, func(x, y Entry) bool {
+		return x.SameOwner(y) && x.APIVersion == y.APIVersion && x.Fields.Equals(y.Fields)
+	})
+}
