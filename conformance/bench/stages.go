@@ -50,12 +50,21 @@ func stages(builder gocmd.Builder, p peer, o options) []stage {
 	return all
 }
 
-var leadingGroup = regexp.MustCompile(`^\^?([a-z]+)(/[^|]*)?$`)
+var (
+	parentheses  = regexp.MustCompile(`/[^|(]*\([^()]*\)`)
+	leadingGroup = regexp.MustCompile(`^\^?(` + strings.Join(report.Groups, "|") + `)/`)
+)
 
-// wanted saves building a stage when the filter starts with another's group.
+// wanted saves building a stage when every alternative of the filter starts
+// with the name of another's group.
 func (s stage) wanted(filter *regexp.Regexp) bool {
-	match := leadingGroup.FindStringSubmatch(filter.String())
-	return match == nil || !slices.Contains(report.Groups, match[1]) || slices.Contains(s.groups, match[1])
+	for alternative := range strings.SplitSeq(parentheses.ReplaceAllString(filter.String(), "/"), "|") {
+		match := leadingGroup.FindStringSubmatch(alternative)
+		if match == nil || slices.Contains(s.groups, match[1]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s stage) measure(builder gocmd.Builder, o options) ([]report.Cell, error) {

@@ -54,7 +54,7 @@ var valueOperations = []operation{
 	{"compare", func(o *operands) any { return worker.Must(o.before.Compare(o.after)) }},
 	{"merge", func(o *operands) any { return worker.Must(o.before.Merge(o.after)) }},
 	{"remove", func(o *operands) any { return o.before.RemoveItems(o.some) }},
-	{"extract", func(o *operands) any { return o.before.ExtractItems(o.allAgain) }},
+	{"extract", func(o *operands) any { return o.before.ExtractItems(o.others) }},
 }
 
 var setOperations = []operation{

@@ -160,9 +160,9 @@ func scaled(figure, step float64, units ...string) string {
 	decimals := 0
 	switch {
 	case figure == 0:
-	case figure < 10:
+	case figure < 9.995:
 		decimals = 2
-	case figure < 100:
+	case figure < 99.95:
 		decimals = 1
 	}
 	return fmt.Sprintf("%.*f%s", decimals, figure, units[0])

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
+)
+
+// The run itself fails if the engines disagree on a cell. No time is judged here.
+func TestBothEnginesRunTheWorkloadsAlike(t *testing.T) {
+	builder, err := gocmd.NewBuilder(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	const cells = `^request/|^struct/|^operation/(tiny|pod)|^scale/(set/.*/1000|nesting/.*/100|managers/.*/10)$|^retained/tiny|^cores/pod`
+	results, err := measureAll(builder, options{filter: regexp.MustCompile(cells), peer: "v6", time: time.Millisecond, rounds: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	groups := map[string]int{}
+	for _, cell := range results.Cells {
+		groups[cell.Group()]++
+		if cell.Ours.Ops == 0 || cell.Peer.Ops == 0 {
+			t.Errorf("%s ran %d times on ours and %d on the reference", cell.Name, cell.Ours.Ops, cell.Peer.Ops)
+		}
+	}
+	if groups["request"] != 20 {
+		t.Errorf("the request benchmark has %d cells, want five objects by four workloads", groups["request"])
+	}
+}

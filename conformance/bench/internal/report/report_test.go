@@ -1,0 +1,73 @@
+package report
+
+import (
+	"encoding/xml"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fieldmerge/fieldmerge/conformance/bench/internal/worker"
+)
+
+// cost is that of ten operations, each with the given time and bytes.
+func cost(each time.Duration, bytes int64) worker.Cost {
+	return worker.Cost{Ops: 10, CPU: 10 * each, Allocs: 10, Bytes: 10 * bytes}
+}
+
+func TestVerdicts(t *testing.T) {
+	results := Results{Cells: []Cell{
+		{Name: "request/pod/unchanged", Peer: cost(72, 0), Ours: cost(1, 0)},
+		{Name: "request/pod/update", Peer: cost(4, 0), Ours: cost(2, 0)},
+		{Name: "fieldmanager/struct/pod/update", Peer: cost(8, 0), Ours: cost(2, 0), CallerShare: 0.5},
+		{Name: "scale/map/update/100", Ours: cost(1, 1)},
+		{Name: "scale/map/update/1000", Ours: cost(10, 14)},
+		{Name: "scale/nesting/update/1000", Ours: cost(1000, 1000)},
+		{Name: "scale/nesting/update/9000", Ours: cost(81000, 9000)},
+	}}
+	summary := strings.Join(strings.Fields(results.Summary()), " ")
+	for _, row := range []string{
+		"| Request: faster | 12.0× | at least 10× | met | geometric mean of 2 |",
+		"| Request: fewer allocations | 1.00× | at least 20× | MISSED |",
+		"| Request, slowest cell: faster | 2.00× | at least 3× | MISSED | worst of 2: pod/update |",
+		"| Unchanged re-apply: faster | 72.0× | at least 20× | met |",
+		"| FieldManager Update, structs: faster | 4.00× | at least 3× | met | ceiling 8.00× |",
+		// Quadratic over a ninefold step reads as it would over a tenfold one.
+		"| Ten times the input: time | 100× | at most 25× | MISSED | worst of 2: nesting/update/9000 |",
+		"| Ten times the input: memory | 14.0× | at most 13× | MISSED | worst of 2: map/update/1000 |",
+	} {
+		if !strings.Contains(summary, row) {
+			t.Errorf("the summary lacks %s\n%s", row, results.Summary())
+		}
+	}
+	if strings.Contains(summary, "NewParser") {
+		t.Error("the summary judges a target that was not measured")
+	}
+	if got := results.Missed(); got != 4 {
+		t.Errorf("Missed() = %d, want 4", got)
+	}
+}
+
+func TestChartPlacesTimesOnALogarithmicAxis(t *testing.T) {
+	results := Results{Cells: []Cell{{
+		Name:  "request/<pod>/update",
+		Equal: cost(time.Microsecond, 0), Ours: cost(10*time.Microsecond, 0), Peer: cost(100*time.Microsecond, 0),
+	}}}
+	svg, err := results.Chart()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var chart struct {
+		Dots []struct {
+			X float64 `xml:"cx,attr"`
+		} `xml:"circle"`
+	}
+	if err := xml.Unmarshal([]byte(svg), &chart); err != nil {
+		t.Fatal(err)
+	}
+	const inLegend = 3
+	for i, want := range []float64{plotLeft, plotLeft + plotWidth/2, plotLeft + plotWidth} {
+		if got := chart.Dots[inLegend+i].X; got != want {
+			t.Errorf("dot %d is at %g, want %g", i, got, want)
+		}
+	}
+}
