@@ -1,0 +1,91 @@
+package probe
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/fixture"
+	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/value"
+)
+
+// Report holds results by the name of the operation.
+type Report = map[string]any
+
+// try records what an operation returns, or that it panicked.
+func try(report Report, name string, operation func() any) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			report[name] = fmt.Sprint("panic: ", cause)
+		}
+	}()
+	report[name] = operation()
+}
+
+// StableError returns the part of a message that both engines must agree on:
+// its lines in sorted order, without the description of a wrong value.
+func StableError(message string) string {
+	lines := strings.Split(message, "\n")
+	for i, line := range lines {
+		if before, _, found := strings.Cut(line, ", got "); found && !strings.Contains(before, "expected numeric") {
+			lines[i] = before
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
+func orError(result func() any, err error) any {
+	if err != nil {
+		return "error: " + StableError(err.Error())
+	}
+	return result()
+}
+
+func bytesOrError(text []byte, err error) any {
+	if err != nil {
+		return "error"
+	}
+	return string(text)
+}
+
+func dataOf(v value.Value) any {
+	if v == nil {
+		return "no value"
+	}
+	return fixture.Plain(v.Unstructured())
+}
+
+// describeSet shows a set through each way of reading all of it.
+func describeSet(set *fieldpath.Set) any {
+	if set == nil {
+		return "nil"
+	}
+	return []any{bytesOrError(set.ToJSON()), set.String(), set.Size(), set.Empty()}
+}
+
+func elementOf(name string) fieldpath.PathElement {
+	element, err := fieldpath.DeserializePathElement(name)
+	if err != nil {
+		panic(err)
+	}
+	return element
+}
+
+func pathOf(names random.Path) fieldpath.Path {
+	path := make(fieldpath.Path, len(names))
+	for i, name := range names {
+		path[i] = elementOf(name)
+	}
+	return path
+}
+
+func setOf(paths []random.Path) *fieldpath.Set {
+	parsed := make([]fieldpath.Path, len(paths))
+	for i, path := range paths {
+		parsed[i] = pathOf(path)
+	}
+	return fieldpath.NewSet(parsed...)
+}

@@ -1,0 +1,142 @@
+package differential
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/fieldmerge/fieldmerge/conformance/differential/internal/probe"
+	"github.com/fieldmerge/fieldmerge/conformance/differential/internal/reference"
+	"github.com/fieldmerge/fieldmerge/internal/fixture"
+	"github.com/fieldmerge/fieldmerge/internal/random"
+)
+
+func TestValues(t *testing.T) {
+	forSchemas(t, 300, func(g *random.Generator, s schemaPair) string {
+		left := g.Object(s.Type)
+		right := random.Pick(g, left, g.Mutate(s.Type, left, 10), g.Untyped())
+		leftForm, rightForm := random.Pick(g, forms...), random.Pick(g, fixture.Unstructured, fixture.AnyKeys)
+		return shrinkData(func() string {
+			l, structured := s.types.Encode(left, random.RootType, leftForm)
+			r, _ := s.types.Encode(right, random.RootType, rightForm)
+			if structured {
+				return differ(probe.Reflected(l, r), func() probe.Report { return reference.Reflected(l, r) })
+			}
+			return differ(probe.Values(l, r), func() probe.Report { return reference.Values(l, r) })
+		}, &left, &right)
+	})
+}
+
+func TestValuesOfEveryGoType(t *testing.T) {
+	values := []any{
+		nil, true, false, "", "a", "\xff<\u2028", int8(-1), int16(1), int32(1), 1, int64(math.MaxInt64), int64(math.MinInt64),
+		uint8(1), uint16(2), uint32(math.MaxUint32), uint(3), float32(0.1), 0.1, 1.0, math.Copysign(0, -1), 0, 1e21, 1e-7, 1e6, math.Inf(1),
+		[]any(nil), []any{}, []any{nil}, []any{1, "a"}, map[string]any(nil), map[string]any{}, map[any]any{"a": 1}, map[string]any{"a": 1.0},
+		[]any{map[string]any{"name": "n", "id": 1, "v": 2}, map[string]any{"key": nil, "name": []any{}}},
+	}
+	for _, left := range values {
+		for _, right := range values {
+			if difference := differ(probe.Values(left, right), func() probe.Report { return reference.Values(left, right) }); difference != "" {
+				t.Fatalf("%#v and %#v: %s", left, right, difference)
+			}
+		}
+	}
+}
+
+type (
+	rawJSON      string
+	pointerJSON  struct{ text string }
+	unstructured struct{ Data any }
+	fallible     struct{ err error }
+	zeroByMethod struct{ N int }
+
+	Inner struct {
+		Name   string `json:"name"`
+		Shadow int    `json:"shadow,omitempty"`
+	}
+	Middle struct {
+		*Inner `json:",inline"`
+		Level  int8
+	}
+	Label string
+)
+
+func (r rawJSON) MarshalJSON() ([]byte, error)      { return []byte(r), nil }
+func (p *pointerJSON) MarshalJSON() ([]byte, error) { return json.Marshal(p.text) }
+func (p *pointerJSON) UnmarshalJSON(b []byte) error { return json.Unmarshal(b, &p.text) }
+func (unstructured) MarshalJSON() ([]byte, error)   { return nil, errors.New("not to be called") }
+func (u unstructured) ToUnstructured() any          { return u.Data }
+func (fallible) MarshalJSON() ([]byte, error)       { return []byte(`"by JSON"`), nil }
+func (z zeroByMethod) IsZero() bool                 { return z.N == 7 }
+
+func (f fallible) ToUnstructuredWithError() (any, error) { return "by method", f.err }
+
+type tagged struct {
+	Plain    string
+	Hidden   string `json:"-"`
+	Dash     string `json:"-,"`
+	AsString int    `json:"asString,string"`
+	private  string
+
+	Bool    bool              `json:"bool,omitempty"`
+	Uint    uint32            `json:"uint,omitempty"`
+	Float   float32           `json:"float,omitempty"`
+	Pointer *int              `json:"pointer,omitempty"`
+	Null    *Inner            `json:"null"`
+	Struct  Inner             `json:"struct,omitempty"`
+	Zero    Inner             `json:"zero,omitzero"`
+	Method  zeroByMethod      `json:"method,omitzero"`
+	Slice   []Label           `json:"slice,omitzero"`
+	Bytes   []byte            `json:"bytes"`
+	Map     map[Label][]Inner `json:"map,omitempty"`
+	Any     any               `json:"any"`
+	Time    time.Time         `json:"time,omitzero"`
+	Custom  *pointerJSON      `json:"custom"`
+	Direct  unstructured      `json:"direct"`
+}
+
+type embedding struct {
+	Middle
+	Label
+	Shadow string `json:"shadow"`
+}
+
+func TestReflection(t *testing.T) {
+	zero := 0
+	for i, pointer := range []any{
+		&tagged{},
+		&tagged{
+			Plain: "p", Hidden: "h", Dash: "d", AsString: 1, private: "x", Bool: true, Uint: 1, Float: 0.1, Pointer: &zero, Null: &Inner{},
+			Zero: Inner{Name: "n"}, Method: zeroByMethod{7}, Slice: []Label{}, Bytes: []byte("hi"), Map: map[Label][]Inner{"a": nil, "b": {{}}},
+			Any: Inner{Name: "in any"}, Time: time.Unix(1, 0).UTC(), Custom: &pointerJSON{"c"}, Direct: unstructured{map[string]any{"k": int64(1)}},
+		},
+		&tagged{Any: rawJSON("1"), Bytes: []byte{}},
+		&embedding{},
+		&embedding{Middle{&Inner{"n", 1}, 2}, "l", "s"},
+		&struct {
+			Inner `json:"named"`
+		}{},
+		&[]rawJSON{`1`, `1.5`, `1e3`, `"s"`, `null`, `true`, `[1,2.0,{"a":9223372036854775808}]`, `{}`},
+		&[]pointerJSON{{"addressable"}},
+		&map[string]*pointerJSON{"a": nil, "b": {"c"}},
+		&map[string]Inner{"a": {}},
+		&[][]byte{nil, {}, {1}},
+		&fallible{}, &fallible{errors.New("broken")},
+		new(rawJSON), new(Label), new(int16), new([]int), new(map[string]int),
+	} {
+		other := map[string]any{"name": "n", "Level": 2}
+		if difference := differ(probe.Reflected(pointer, other), func() probe.Report { return reference.Reflected(pointer, other) }); difference != "" {
+			t.Errorf("value %d, a %T: %s", i, pointer, difference)
+		}
+	}
+}
+
+func TestFromJSON(t *testing.T) {
+	for _, text := range []string{
+		``, ` `, `null`, `1 2`, `{"a":1,"a":2}`, `[1,]`, `-0`, `1e400`, `9007199254740993`, `"\ud83d\ude00\ud800\/"`, "\"\xff\"", `{"b":[{}],"a":"<"}`, `tru`, `01`,
+	} {
+		checkText(t, []byte(text), probe.JSON, reference.JSON)
+	}
+}
