@@ -22,6 +22,8 @@ type Ownership struct {
 	// Unmatched lists the claims to what the object does not hold. Each path
 	// ends at its first missing element.
 	Unmatched []Claim
+
+	catalog *openapi.Catalog
 }
 
 // Claim is a path in the set of one entry.
@@ -62,7 +64,7 @@ type Field struct {
 // owns anything is taken to be atomic.
 func Owners(object map[string]any, catalog *openapi.Catalog) *Ownership {
 	entries, err := Entries(object)
-	ownership := &Ownership{Entries: entries}
+	ownership := &Ownership{Entries: entries, catalog: catalog}
 	if err != nil && !errors.As(err, &ownership.Damaged) {
 		ownership.Damaged = EntryErrors{{Err: err}}
 	}

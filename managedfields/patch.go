@@ -27,10 +27,8 @@ func Patch(before, after map[string]any) ([]byte, error) {
 		Path  string `json:"path"`
 		Value any    `json:"value"`
 	}
-	setEntries := operation{Op: "replace", Path: "/metadata/managedFields", Value: entries}
-	if _, tracked := tree.Map(before, "metadata")["managedFields"]; !tracked {
-		setEntries.Op = "add"
-	}
+	// "add" replaces what is there, and also works if nothing is.
+	setEntries := operation{Op: "add", Path: "/metadata/managedFields", Value: entries}
 	// A "test" would guard as well, but fails with a 422 that names no cause.
 	guard := operation{Op: "replace", Path: "/metadata/resourceVersion", Value: resourceVersion}
 	patch, err := json.Marshal([]operation{setEntries, guard})

@@ -50,7 +50,7 @@ func Main() int { return Run(context.Background(), os.Args, os.Stdin, os.Stdout,
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := newApp(args[0], stdin, stdout, stderr)
 	root := a.newRoot()
-	root.SetArgs(args[1:])
+	root.SetArgs(commandFirst(root, args[1:]))
 	return a.finish(root.ExecuteContext(ctx))
 }
 

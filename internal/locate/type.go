@@ -50,6 +50,14 @@ func (t Type) Field(name string) Type {
 	if field, ok := t.Map.FindField(name); ok {
 		return t.resolve(field.Type)
 	}
+	return t.Entry()
+}
+
+// Entry returns the type of the fields that a map does not declare.
+func (t Type) Entry() Type {
+	if t.Map == nil {
+		return Type{}
+	}
 	return t.resolve(t.Map.ElementType)
 }
 

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fieldmerge/fieldmerge/internal/render"
+	"github.com/fieldmerge/fieldmerge/managedfields"
+)
+
+// widestInlineValue is the most columns that a value gets beside its path.
+const widestInlineValue = 60
+
+// margin lays out lines that have their owners beside them, as YAML comments.
+type margin struct {
+	painter render.Painter
+	// columns is the terminal's width, or 0 for lines of any length.
+	columns int
+	// now is zero to leave ages out.
+	now time.Time
+	// apiVersion is the object's. An owner's is shown if it differs.
+	apiVersion string
+
+	lines    []marginLine
+	managers []string // in order of appearance, which gives each its colour
+}
+
+type marginLine struct {
+	text  string
+	notes []string
+}
+
+func (a *app) newMargin(apiVersion string, now time.Time) *margin {
+	return &margin{painter: a.painter(), columns: a.columns(), now: now, apiVersion: apiVersion}
+}
+
+// add takes text that is escaped already.
+func (m *margin) add(text string, notes ...string) {
+	m.lines = append(m.lines, marginLine{text, notes})
+}
+
+// ownerNotes returns one note for each owner, or else "unowned".
+func (m *margin) ownerNotes(owners []*managedfields.Entry) []string {
+	if len(owners) == 0 {
+		return []string{m.painter.Paint(render.Red, "unowned")}
+	}
+	notes := make([]string, len(owners))
+	for i, owner := range owners {
+		notes[i] = m.owner(owner)
+		if i > 0 {
+			notes[i] = m.painter.Paint(render.Yellow, "+ ") + notes[i]
+		}
+	}
+	if len(owners) > 1 {
+		notes[0] = m.painter.Paint(render.Yellow, "shared: ") + notes[0]
+	}
+	return notes
+}
+
+var managerStyles = []render.Style{render.Cyan, render.Green, render.Magenta, render.Blue}
+
+// owner returns such text as "autoscaler (Update scale, 5m)".
+func (m *margin) owner(owner *managedfields.Entry) string {
+	details := operationText(owner)
+	if owner.APIVersion != m.apiVersion {
+		details += ", " + render.Escape(owner.APIVersion[strings.LastIndex(owner.APIVersion, "/")+1:])
+	}
+	if !m.now.IsZero() && !owner.Time.IsZero() {
+		details += ", " + render.Age(owner.Time, m.now)
+	}
+	at := slices.Index(m.managers, owner.Manager)
+	if at < 0 {
+		at, m.managers = len(m.managers), append(m.managers, owner.Manager)
+	}
+	return m.painter.Paint(managerStyles[at%len(managerStyles)], managerText(owner.Manager)) + m.painter.Paint(render.Faint, " ("+details+")")
+}
+
+func operationText(entry *managedfields.Entry) string {
+	return render.Escape(strings.TrimSpace(string(entry.Operation) + " " + entry.Subresource))
+}
+
+// managerText quotes a name that could be taken for the words around it.
+func managerText(name string) string {
+	if name == "" || name == "unowned" || strings.ContainsAny(name, ` "(),`) || render.Escape(name) != name {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// String aligns the notes in one column. On a terminal, notes that do not fit
+// beside their line go below it.
+func (m *margin) String() string {
+	column := m.column()
+	hash := m.painter.Paint(render.Faint, "#")
+	var b strings.Builder
+	for _, line := range m.lines {
+		b.WriteString(line.text)
+		used := render.Width(line.text)
+		for i, note := range line.notes {
+			start, lead := max(column, used+2), hash+" "
+			if i > 0 {
+				start, lead = used+1, ""
+			}
+			if m.columns > 0 && start+render.Width(lead+note) > m.columns {
+				b.WriteByte('\n')
+				used, lead = 0, hash+" "
+				start = max(0, min(column, m.columns-render.Width(lead+note)))
+			}
+			b.WriteString(strings.Repeat(" ", start-used) + lead + note)
+			used = start + render.Width(lead+note)
+		}
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+// column leaves room for the widest note, and does not follow a few long lines.
+func (m *margin) column() int {
+	const narrowest, usual = 24, 64
+	limit := usual
+	if m.columns > 0 {
+		widestNote := 0
+		for _, line := range m.lines {
+			for _, note := range line.notes {
+				widestNote = max(widestNote, render.Width("# "+note))
+			}
+		}
+		limit = max(narrowest, min(m.columns-widestNote, max(usual, m.columns/2)))
+	}
+	column := 0
+	for _, line := range m.lines {
+		if width := render.Width(line.text) + 2; len(line.notes) > 0 && width <= limit {
+			column = max(column, width)
+		}
+	}
+	if column == 0 {
+		return limit
+	}
+	return column
+}
+
+// ownerRecords is the form of owners in output for programs.
+func ownerRecords(owners []*managedfields.Entry) []any {
+	records := make([]any, len(owners))
+	for i, owner := range owners {
+		records[i] = map[string]any{
+			"manager": owner.Manager, "operation": string(owner.Operation), "subresource": owner.Subresource,
+			"apiVersion": owner.APIVersion, "time": timeRecord(owner.Time),
+		}
+	}
+	return records
+}
+
+func timeRecord(at time.Time) any {
+	if at.IsZero() {
+		return nil
+	}
+	return at.UTC().Format(time.RFC3339)
+}
