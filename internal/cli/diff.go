@@ -104,7 +104,7 @@ func (c *diffCommand) run(oldPath, newPath string) error {
 	if !c.output.forPeople() {
 		err = records.Close()
 	} else if differing > 0 {
-		c.app.printf("%d of %s changed.\n", differing, render.Count(len(pairs), "object"))
+		c.app.printf("%s compared, %d changed.\n", render.Count(len(pairs), "object"), differing)
 	}
 	if err == nil && differing > 0 {
 		return errFinding

@@ -46,7 +46,7 @@ func (p diffPrinter) difference(d managedfields.Difference) {
 	case managedfields.Removed:
 		p.oneSide(render.Red, "- ", path, d.Old, notes)
 	case managedfields.Reordered:
-		p.add("  "+p.painter.Paint(render.Yellow, "~ "+path)+": reordered", notes...)
+		p.addValue("  "+p.painter.Paint(render.Yellow, "~ "+path)+":", "reordered", notes...)
 		p.add(p.painter.Paint(render.Red, "      - "+p.order(d.Old)))
 		p.add(p.painter.Paint(render.Green, "      + "+p.order(d.New)))
 	case managedfields.Modified:
@@ -60,7 +60,7 @@ func (p diffPrinter) value(field *managedfields.Field) any {
 
 func (p diffPrinter) oneSide(style render.Style, sign, path string, field *managedfields.Field, notes []string) {
 	if inline := render.Inline(p.value(field)); render.Width(inline) <= widestInlineValue {
-		p.add("  "+p.painter.Paint(style, sign+path)+": "+inline, notes...)
+		p.addValue("  "+p.painter.Paint(style, sign+path)+":", inline, notes...)
 		return
 	}
 	p.add("  "+p.painter.Paint(style, sign+path)+":", notes...)
@@ -82,7 +82,7 @@ func (p diffPrinter) modified(head string, d managedfields.Difference, notes []s
 		p.add(head, notes...)
 		p.changedLines(oldText, newText)
 	case render.Width(was+is) <= widestInlineValue:
-		p.add(head+" "+p.painter.Paint(render.Red, was)+" → "+p.painter.Paint(render.Green, is), notes...)
+		p.addValue(head, p.painter.Paint(render.Red, was)+" → "+p.painter.Paint(render.Green, is), notes...)
 	default:
 		p.add(head, notes...)
 		p.block(render.Red, "      - ", d.Old)
@@ -106,7 +106,7 @@ func (p diffPrinter) order(list *managedfields.Field) string {
 		if item.Element.Key != nil {
 			names[i] = fieldpath.FormatPath(fieldpath.Path{item.Element})
 		} else {
-			names[i] = render.Truncate(render.Inline(p.value(item)), widestInlineValue)
+			names[i] = inlineValue(p.masker, item)
 		}
 	}
 	return strings.Join(names, ", ")

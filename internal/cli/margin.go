@@ -116,29 +116,34 @@ func (m *margin) String() string {
 	return b.String()
 }
 
-// column leaves room for the widest note, and does not follow a few long lines.
+// column returns the leftmost column at which the most notes stand beside their
+// lines. It does not follow a few long lines to the right.
 func (m *margin) column() int {
-	const narrowest, usual = 24, 64
-	limit := usual
-	if m.columns > 0 {
-		widestNote := 0
-		for _, line := range m.lines {
-			for _, note := range line.notes {
-				widestNote = max(widestNote, render.Width("# "+note))
-			}
-		}
-		limit = max(narrowest, min(m.columns-widestNote, max(usual, m.columns/2)))
-	}
-	column := 0
+	const narrowest, usual = 8, 64
+	aligned := make([]int, max(usual, m.columns*2/3)+1)
 	for _, line := range m.lines {
-		if width := render.Width(line.text) + 2; len(line.notes) > 0 && width <= limit {
-			column = max(column, width)
+		if len(line.notes) == 0 {
+			continue
+		}
+		last := len(aligned) - 1
+		if m.columns > 0 {
+			last = min(last, m.columns-render.Width("# "+line.notes[0]))
+		}
+		for column := render.Width(line.text) + 2; column <= last; column++ {
+			aligned[column]++
 		}
 	}
-	if column == 0 {
-		return limit
+	return max(narrowest, slices.Index(aligned, slices.Max(aligned)))
+}
+
+// addValue adds a path and its value, on two lines if the terminal is too narrow.
+func (m *margin) addValue(path, value string, notes ...string) {
+	if m.columns == 0 || render.Width(path+" "+value) <= m.columns {
+		m.add(path+" "+value, notes...)
+		return
 	}
-	return column
+	m.add(path)
+	m.add("      "+value, notes...)
 }
 
 // ownerRecords is the form of owners in output for programs.

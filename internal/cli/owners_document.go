@@ -138,16 +138,22 @@ func (p ownersPrinter) notes(field *managedfields.Field) []string {
 func (p ownersPrinter) selection(name string, fields []*managedfields.Field) {
 	p.add(p.painter.Paint(render.Bold, render.Escape(name)))
 	for _, field := range fields {
-		path := field.Path()
-		line, notes := "  "+fieldpath.FormatPath(path), p.ownerNotes(field.Owners)
-		if field.Absent {
-			line += p.painter.Paint(render.Yellow, " (not in the object)")
-		} else if field.Atomic || field.Within() != nil || len(field.Children) == 0 {
-			line += ": " + render.Truncate(render.Inline(p.masker.Value(path, field.Value)), widestInlineValue)
-		}
+		line, notes := "  "+fieldpath.FormatPath(field.Path()), p.ownerNotes(field.Owners)
 		if whole := field.Within(); whole != nil {
 			notes = append(notes, p.painter.Paint(render.Faint, "as part of atomic "+fieldpath.FormatPath(whole.Path())))
 		}
-		p.add(line, notes...)
+		switch {
+		case field.Absent:
+			p.addValue(line, p.painter.Paint(render.Yellow, "(not in the object)"), notes...)
+		case field.Atomic || field.Within() != nil || len(field.Children) == 0:
+			p.addValue(line+":", inlineValue(p.masker, field), notes...)
+		default:
+			p.add(line, notes...)
+		}
 	}
+}
+
+// inlineValue returns a field's value, masked and cut to go beside its path.
+func inlineValue(masker render.Masker, field *managedfields.Field) string {
+	return render.Truncate(render.Inline(masker.Value(field.Path(), field.Value)), widestInlineValue)
 }

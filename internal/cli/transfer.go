@@ -141,8 +141,7 @@ func (c *transferCommand) addDeletions(summary *margin, s subject, next *manifes
 	}
 	summary.add(heading + " would delete, or reset to its default:")
 	for _, difference := range deleted {
-		path := difference.Path()
-		value := render.Truncate(render.Inline(c.app.masker(s.Content).Value(path, difference.Old.Value)), widestInlineValue)
-		summary.add(summary.painter.Paint(render.Red, "    - "+fieldpath.FormatPath(path)+": "+value))
+		path := summary.painter.Paint(render.Red, "- "+fieldpath.FormatPath(difference.Path()))
+		summary.addValue("    "+path+":", inlineValue(c.app.masker(s.Content), difference.Old))
 	}
 }
