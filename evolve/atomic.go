@@ -7,6 +7,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/managedfields"
+	"github.com/fieldmerge/fieldmerge/schema"
 )
 
 // share is what one entry held of a value that becomes atomic.
@@ -17,9 +18,24 @@ type share struct {
 }
 
 func (w *rewriter) collapse(s spot) claim {
+	if s.own.below != nil && !serverCollapses(s) {
+		w.note(effect{mended: true}, Unsafe, OrphanedPath, "the value is atomic, so the paths inside it match nothing")
+	}
 	path := w.trail.adopted()
 	w.shares[path] = append(w.shares[path], share{entry: w.entry, claim: s.own, path: w.trail.recorded()})
 	return claim{member: true}
+}
+
+// serverCollapses reports whether the next write turns the paths inside an
+// atomic value into the whole by itself. It passes over maps of untyped values,
+// and over lists whose type allows other shapes too.
+func serverCollapses(s spot) bool {
+	if _, isList := s.value.([]any); isList || s.to.Map == nil {
+		return s.to.shapes() == listShape
+	}
+	entry := s.to.Entry()
+	untyped := entry.Name == "__untyped_deduced_" || entry.Name == "" && entry.Scalar != nil && *entry.Scalar == schema.Untyped
+	return !untyped || s.to.Map.Fields != nil
 }
 
 // reportShares names the owners that come to share an atomic value. Which of
