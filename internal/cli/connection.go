@@ -17,9 +17,8 @@ import (
 
 // connection is the cluster of a command. Nothing is read or sent before open.
 type connection struct {
-	app      *app
-	config   cluster.Config
-	progress *progress
+	app    *app
+	config cluster.Config
 
 	client    *cluster.Client
 	discovery cluster.Discovery
@@ -27,7 +26,7 @@ type connection struct {
 
 // addConnection adds kubectl's flags for reaching a cluster.
 func (a *app) addConnection(cmd *cobra.Command) *connection {
-	c := &connection{app: a, progress: newProgress(a.stderr)}
+	c := &connection{app: a}
 	flags := cmd.Flags()
 	flags.StringVar(&c.config.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` to use")
 	flags.StringVar(&c.config.Context, "context", "", "the `name` of the kubeconfig context to use")

@@ -31,16 +31,22 @@ type editFunc func(subject) (edit, error)
 type editor struct {
 	*survey
 	output *outputFlag
+	writer *writer
 }
 
 func (a *app) addEditor(cmd *cobra.Command) *editor {
-	return &editor{survey: a.addSurvey(cmd), output: addOutputFlag(cmd, "patch")}
+	survey := a.addSurvey(cmd)
+	return &editor{survey: survey, output: addOutputFlag(cmd, "patch"), writer: survey.source.addWriter(cmd)}
 }
 
 // run edits each object. One that fails is reported, and the others go on. The
 // user named managers, and is told if no object has them.
 func (e *editor) run(ctx context.Context, args []string, change editFunc, managers []string) error {
-	printer := e.app.newEditPrinter(e.output)
+	if err := e.writer.check(); err != nil {
+		return err
+	}
+	defer e.writer.close()
+	printer := e.app.newEditPrinter(e.output, e.writer)
 	work := func(s subject) (edit, error) {
 		result, err := change(s)
 		result.object = s.Object
@@ -57,7 +63,14 @@ func (e *editor) run(ctx context.Context, args []string, change editFunc, manage
 		}
 	}
 	e.explain(managers...)
-	return printer.close()
+	if err := printer.close(); err != nil || !e.writer.enabled {
+		return err
+	}
+	catalog, err := e.schemas.load()
+	if err != nil {
+		return err
+	}
+	return e.writer.commit(ctx, e.output, func(object *manifest.Object) (edit, error) { return change(subject{object, catalog}) })
 }
 
 // editPrinter prints edits as -o says: summaries, changed objects or patches.
@@ -65,13 +78,15 @@ type editPrinter struct {
 	app    *app
 	output *outputFlag
 	stream *render.Stream
+	// writer is told of each change.
+	writer *writer
 	// firstPatch waits until it is known whether its object is the only one.
 	firstPatch               map[string]any
 	objects, changed, failed int
 }
 
-func (a *app) newEditPrinter(output *outputFlag) *editPrinter {
-	p := &editPrinter{app: a, output: output, stream: output.format().Objects(a.out)}
+func (a *app) newEditPrinter(output *outputFlag, writer *writer) *editPrinter {
+	p := &editPrinter{app: a, output: output, writer: writer, stream: output.format().Objects(a.out)}
 	if output.value == "patch" {
 		p.stream = output.format().Items(a.out)
 	}
@@ -85,7 +100,8 @@ func (p *editPrinter) fail(object *manifest.Object, err error) {
 	p.app.fail(schemaHint(p.app.objectError(object, err)))
 }
 
-// add takes the edit of every object, changed or not. Its error is one of output.
+// add takes the edit of every object, changed or not. Its error is one of output
+// or of the undo file.
 func (p *editPrinter) add(e edit) error {
 	for _, warning := range e.warnings {
 		p.app.warnf("%s: %s", e.object.ID(), warning)
@@ -97,6 +113,9 @@ func (p *editPrinter) add(e edit) error {
 			p.fail(e.object, err)
 			return nil
 		}
+	}
+	if err := p.writer.add(e.object, e.changed); err != nil {
+		return err
 	}
 	p.objects++
 	if e.changed != nil {
@@ -159,10 +178,15 @@ func (p *editPrinter) close() error {
 }
 
 func (p *editPrinter) printTotal() {
-	if p.changed > 0 {
-		p.app.printf("%d of %s would change, in managedFields only. Nothing was written.\n", p.changed, render.Count(p.objects, "object"))
-	} else if p.failed == 0 {
-		p.app.printf("Nothing to change in %s.\n", render.Count(p.objects, "object"))
+	total := render.Count(p.objects, "object")
+	switch {
+	case p.changed == 0 && p.failed == 0:
+		p.app.printf("Nothing to change in %s.\n", total)
+	case p.changed == 0 || p.writer.enabled: // The writer has the last word.
+	case len(p.writer.source.files) == 0:
+		p.app.printf("%d of %s would change, in managedFields only. Nothing was written: add --write.\n", p.changed, total)
+	default:
+		p.app.printf("%d of %s would change, in managedFields only. Nothing was written.\n", p.changed, total)
 	}
 }
 

@@ -26,13 +26,15 @@ func newForgetCommand(a *app) *cobra.Command {
 then have no owner. No value changes.
 
 Prints a summary; with -o json or -o yaml the changed objects; with -o patch a
-JSON patch that a server refuses if the object has been written since.`,
+JSON patch that a server refuses if the object has been written since.
+
+Only --write changes a cluster. It first saves the old entries to a file, which
+"transfer --undo FILE --write" restores.`,
 		Example: `  # Give up the replicas, so that the next apply can leave them out.
   fieldmerge forget -f web-live.yaml --manager argocd-controller --field .spec.replicas
 
   # Remove every trace of a retired controller from one object.
-  fieldmerge forget deploy/web --manager old-operator -o patch > patch.json
-  kubectl patch deploy web --type json --patch-file patch.json`,
+  fieldmerge forget deploy/web --manager old-operator --write`,
 		Args: cobra.ArbitraryArgs,
 	}
 	c := &forgetCommand{editor: a.addEditor(cmd)}

@@ -43,7 +43,10 @@ atomic.`,
   fieldmerge owners -f dump.yaml --manager kubectl-edit -o json
 
   # Ask the cluster.
-  fieldmerge owners deploy/web -n shop`,
+  fieldmerge owners deploy/web -n shop
+
+  # Follow changes of ownership, and see who fights over a field.
+  fieldmerge owners deploy -A --watch`,
 		Args: cobra.ArbitraryArgs,
 	}
 	c := &ownersCommand{survey: a.addSurvey(cmd), output: addOutputFlag(cmd), clock: addNowFlag(cmd)}
@@ -51,7 +54,14 @@ atomic.`,
 	cmd.Flags().StringArrayVar(&c.query.Managers, "manager", nil, "only the fields of the manager with this `name` (repeats)")
 	cmd.Flags().BoolVar(&c.query.Unowned, "unowned", false, "only the fields that nobody owns")
 	c.completeFromFiles(cmd, "manager")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) }
+	watch := cmd.Flags().BoolP("watch", "w", false, "print each change of ownership in the cluster as it happens")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *watch {
+			w := &ownersWatch{app: a, source: c.source, output: c.output, now: c.clock, query: c.query}
+			return w.run(cmd.Context(), args)
+		}
+		return c.run(cmd.Context(), args)
+	}
 	return cmd
 }
 

@@ -127,6 +127,7 @@ func (a *app) once(style render.Style, label, format string, args []any) {
 }
 
 func (a *app) message(style render.Style, label, text string) {
+	a.progress.clear()
 	// There is nowhere to report that stderr failed.
 	_, _ = fmt.Fprintln(a.stderr, a.painterFor(a.stderr).Paint(style, label+":"), render.Escape(text))
 }

@@ -28,6 +28,7 @@ type app struct {
 	// stdout is what out writes to. stderr is for progress; messages go through
 	// warnf and fail.
 	stdout, stderr io.Writer
+	progress       *progress
 
 	color       choice
 	showSecrets bool
@@ -55,12 +56,14 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func newApp(program string, stdin io.Reader, stdout, stderr io.Writer) *app {
+	progress := newProgress(stderr)
 	a := &app{
-		name:   "fieldmerge",
-		out:    bufio.NewWriterSize(outputWriter{stdout}, 64<<10),
-		stdout: stdout,
-		stderr: stderr,
-		warned: map[string]bool{},
+		progress: progress,
+		name:     "fieldmerge",
+		out:      bufio.NewWriterSize(outputWriter{progress.before(stdout)}, 64<<10),
+		stdout:   stdout,
+		stderr:   stderr,
+		warned:   map[string]bool{},
 	}
 	if strings.HasPrefix(filepath.Base(program), "kubectl") {
 		a.name = "kubectl fieldmerge"

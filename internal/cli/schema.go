@@ -47,11 +47,11 @@ func (a *app) saveSchemas(ctx context.Context, c *connection, terms string) erro
 	if err != nil {
 		return err
 	}
-	defer c.progress.clear()
+	defer a.progress.clear()
 	var documents [][]byte
 	versions := c.discovery.VersionsOf(resources)
 	for i, gv := range versions {
-		c.progress.show(func() string { return fmt.Sprintf("reading schemas: %d of %d", i+1, len(versions)) })
+		a.progress.show(func() string { return fmt.Sprintf("reading schemas: %d of %d", i+1, len(versions)) })
 		switch document, err := c.client.OpenAPI(ctx, gv); {
 		case cluster.IsFatal(err):
 			return err

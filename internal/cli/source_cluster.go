@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/fieldmerge/fieldmerge/internal/cluster"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
@@ -48,7 +49,7 @@ func (s *source) visitCluster(ctx context.Context, args []string, visit func(*ma
 	if err := s.resolve(ctx, args); err != nil {
 		return err
 	}
-	defer s.connection.progress.clear()
+	defer s.app.progress.clear()
 	for _, target := range s.plan.Targets {
 		name, count := target.Resource.GroupResource().String(), 0
 		for object, err := range s.connection.client.List(ctx, target.Resource, target.Objects) {
@@ -61,7 +62,7 @@ func (s *source) visitCluster(ctx context.Context, args []string, visit func(*ma
 				break
 			}
 			count++
-			s.connection.progress.show(func() string { return fmt.Sprintf("reading %s: %d", render.Escape(name), count) })
+			s.app.progress.show(func() string { return fmt.Sprintf("reading %s: %d", render.Escape(name), count) })
 			s.plan.Saw(target.Resource, object.GetName())
 			if !visit(&manifest.Object{Content: object.Object}) {
 				return nil
@@ -95,4 +96,10 @@ func (s *source) clusterSchemas(ctx context.Context, args []string) (*openapi.Ca
 		s.app.warnf("going on without %v", err)
 	}
 	return catalog, nil
+}
+
+// targetOf returns the target that an object of the cluster came from.
+func (s *source) targetOf(object *manifest.Object) query.Target {
+	i := slices.IndexFunc(s.plan.Targets, func(t query.Target) bool { return serves(t.Resource, object) })
+	return s.plan.Targets[i]
 }

@@ -32,13 +32,20 @@ No value changes, but that manager's next apply deletes what it then owns alone
 and does not list. --manifest shows what that would be.
 
 Prints a summary; with -o json or -o yaml the changed objects; with -o patch a
-JSON patch that a server refuses if the object has been written since.`,
+JSON patch that a server refuses if the object has been written since.
+
+Only --write changes a cluster. It first saves the old entries to a file, which
+"transfer --undo FILE --write" restores.`,
 		Example: `  # Leave client-side apply, and see what the next apply would delete.
   fieldmerge transfer -f web-live.yaml --from kubectl-client-side-apply --to kubectl --manifest web.yaml
 
   # Adopt a default, so that the next apply removes it.
   fieldmerge transfer deploy/web --unowned --field .spec.strategy --to kubectl -o patch > patch.json
-  kubectl patch deploy web --type json --patch-file patch.json`,
+  kubectl patch deploy web --type json --patch-file patch.json
+
+  # Change GitOps tool across the cluster, and take it back.
+  fieldmerge transfer all -A --from helm --to argocd-controller --write --undo-file undo.jsonl
+  fieldmerge transfer --undo undo.jsonl --write`,
 		Args: cobra.ArbitraryArgs,
 	}
 	c := &transferCommand{editor: a.addEditor(cmd)}
@@ -50,6 +57,7 @@ JSON patch that a server refuses if the object has been written since.`,
 	addFilesFlag(cmd, &c.manifestFiles, "manifest", "", "show what the new owner's next apply of this `file` would delete (repeats)")
 	c.completeFromFiles(cmd, "from", "to")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.transferAll(cmd.Context(), args) }
+	c.writer.addUndo(cmd)
 	return cmd
 }
 

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/fieldmerge/fieldmerge/internal/manifest"
+	"github.com/fieldmerge/fieldmerge/internal/render"
+	"github.com/fieldmerge/fieldmerge/internal/undo"
+)
+
+// addUndo gives a command, which has its RunE, the flag --undo as another job.
+func (w *writer) addUndo(cmd *cobra.Command) {
+	path := cmd.Flags().String("undo", "", "restore the entries that --write saved in this `file`")
+	must(cmd.MarkFlagFilename("undo", "jsonl"))
+	usual := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !cmd.Flags().Changed("undo") {
+			return usual(cmd, args)
+		}
+		if len(args) > 0 {
+			return errors.New("--undo takes its objects from the file, so it takes no TYPE or NAME")
+		}
+		var err error
+		cmd.Flags().Visit(func(flag *pflag.Flag) {
+			allowed := []string{"undo", "write", "kubeconfig", "context", "request-timeout", "now"}
+			if !slices.Contains(allowed, flag.Name) && cmd.InheritedFlags().Lookup(flag.Name) == nil {
+				err = fmt.Errorf("--undo restores the whole file, so --%s does not go with it", flag.Name)
+			}
+		})
+		if err != nil {
+			return err
+		}
+		return w.restore(cmd.Context(), *path)
+	}
+}
+
+func (w *writer) restore(ctx context.Context, path string) error {
+	file, index, err := undo.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }() // It was only read.
+	if index.Torn {
+		w.app.warnf("%s: the last line is cut short and is left out; if a crash did that, its object was not changed", path)
+	}
+	c := w.source.connection
+	if err := c.open(ctx); err != nil {
+		return err
+	}
+	verb, closing := "Would restore", " Nothing was written: add --write."
+	if w.enabled {
+		verb, closing = "Restored", ""
+	}
+	counts, err := c.tally(c.client.Restore(ctx, file, index, w.enabled), len(index.Objects), func(id manifest.ID) {
+		w.app.printf("%s\n", render.Escape(id.String()))
+	})
+	w.app.printf("%s.%s\n", counts.text(verb), closing)
+	return err
+}
