@@ -117,6 +117,9 @@ func (a *app) warnf(format string, args ...any) { a.once(render.Yellow, "warning
 // notef is warnf for what is no cause for worry.
 func (a *app) notef(format string, args ...any) { a.once(render.Faint, "note", format, args) }
 
+// hintf is warnf for what to do about the warning before it.
+func (a *app) hintf(format string, args ...any) { a.once(render.Faint, "hint", format, args) }
+
 func (a *app) once(style render.Style, label, format string, args []any) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -7,20 +7,18 @@ import (
 
 // Index pairs manifests with live objects. The zero Index is empty.
 type Index struct {
-	byID map[ID]*Object
-	// byName is keyed by IDs without their namespace.
-	byName map[ID][]*Object
+	byID   map[ID]*Object
+	byName map[string][]*Object
 }
 
 // Add makes o one of the objects that Find returns.
 func (x *Index) Add(o *Object) {
 	if x.byID == nil {
-		x.byID, x.byName = map[ID]*Object{}, map[ID][]*Object{}
+		x.byID, x.byName = map[ID]*Object{}, map[string][]*Object{}
 	}
 	id := o.ID()
 	x.byID[id] = o
-	id.Namespace = ""
-	x.byName[id] = append(x.byName[id], o)
+	x.byName[id.Name] = append(x.byName[id.Name], o)
 }
 
 // Find returns the object with that identity, or nil. An id without a namespace
@@ -34,20 +32,29 @@ func (x *Index) Find(id ID) (*Object, error) {
 		id.Namespace = ""
 		return x.byID[id], nil
 	}
-	found := x.byName[id]
-	switch len(found) {
-	case 0:
-		return nil, nil
-	case 1:
-		return found[0], nil
-	}
+	return x.FindFunc(id, func(o *Object) bool { return o.ID().Kind == id.Kind && o.ID().Group == id.Group })
+}
+
+// FindFunc is Find among the objects that fit, whatever their kind.
+func (x *Index) FindFunc(id ID, fits func(*Object) bool) (*Object, error) {
 	const shown = 5
-	var namespaces []string
-	for _, o := range found[:min(len(found), shown)] {
-		namespaces = append(namespaces, o.ID().Namespace)
+	var found *Object
+	var names []string
+	for _, o := range x.byName[id.Name] {
+		if id.Namespace != "" && o.ID().Namespace != id.Namespace || !fits(o) {
+			continue
+		}
+		if len(names) == shown {
+			names = append(names, "more")
+			break
+		}
+		found, names = o, append(names, o.ID().String())
 	}
-	if len(found) > shown {
-		namespaces = append(namespaces, "...")
+	switch {
+	case len(names) <= 1:
+		return found, nil
+	case id.Namespace == "":
+		return nil, fmt.Errorf("%s has no namespace, and fits %s; choose one with -n", id, strings.Join(names, ", "))
 	}
-	return nil, fmt.Errorf("%s has no namespace and is in %d (%s); choose one with -n", id, len(found), strings.Join(namespaces, ", "))
+	return nil, fmt.Errorf("%s fits %s; give only one of them", id, strings.Join(names, ", "))
 }

@@ -238,7 +238,7 @@ func TestIndex(t *testing.T) {
 		{"apps", "K", "a", "bare"}: "K bare",
 		{"apps", "K", "b", "one"}:  "",
 		{"", "K", "a", "one"}:      "",
-		{"apps", "K", "", "two"}:   "K two has no namespace and is in 2 (a, b); choose one with -n",
+		{"apps", "K", "", "two"}:   "K two has no namespace, and fits K a/two, K b/two; choose one with -n",
 	} {
 		got := ""
 		if o, err := index.Find(id); err != nil {

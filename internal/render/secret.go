@@ -13,6 +13,9 @@ type masked struct{}
 
 const maskText = "(secret)"
 
+// MarshalText makes a masked value a string in JSON.
+func (masked) MarshalText() ([]byte, error) { return []byte(maskText), nil }
+
 // secretPlaces are the fields of a Secret under which every value is masked.
 // Tools other than kubectl keep their own copy of the manifest in an annotation.
 var secretPlaces = [][]string{

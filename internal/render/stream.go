@@ -49,6 +49,7 @@ func unstructured(v any) (any, error) {
 type Stream struct {
 	w      io.Writer
 	format Format
+	key    string
 	// objects makes the list a Kubernetes List. Its first item waits in held,
 	// since it may be the only one.
 	objects bool
@@ -60,7 +61,10 @@ type Stream struct {
 func (f Format) Objects(w io.Writer) *Stream { return &Stream{w: w, format: f, objects: true} }
 
 // Items returns a Stream that writes {"items": [...]}, however many there are.
-func (f Format) Items(w io.Writer) *Stream { return &Stream{w: w, format: f} }
+func (f Format) Items(w io.Writer) *Stream { return f.List(w, "items") }
+
+// List is Items under another key, which must be a plain word.
+func (f Format) List(w io.Writer, key string) *Stream { return &Stream{w: w, format: f, key: key} }
 
 // Add writes one item, of a type that Write takes.
 func (s *Stream) Add(item any) error {
@@ -98,11 +102,11 @@ func (s *Stream) frame() (head, tail string) {
 	case s.format == FormatYAML && s.objects:
 		return "apiVersion: v1\nitems:\n", "kind: List\n"
 	case s.format == FormatYAML:
-		return "items:\n", ""
+		return s.key + ":\n", ""
 	case s.objects:
 		return "{\n  \"apiVersion\": \"v1\",\n  \"items\": [", "\n  ],\n  \"kind\": \"List\"\n}\n"
 	}
-	return "{\n  \"items\": [", "\n  ]\n}\n"
+	return "{\n  \"" + s.key + "\": [", "\n  ]\n}\n"
 }
 
 // Close ends the output.
@@ -113,7 +117,7 @@ func (s *Stream) Close() error {
 	case s.written == 0 && s.objects:
 		return s.format.Write(s.w, map[string]any{"apiVersion": "v1", "items": []any{}, "kind": "List"})
 	case s.written == 0:
-		return s.format.Write(s.w, map[string]any{"items": []any{}})
+		return s.format.Write(s.w, map[string]any{s.key: []any{}})
 	}
 	_, tail := s.frame()
 	_, err := io.WriteString(s.w, tail)

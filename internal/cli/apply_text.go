@@ -1,0 +1,204 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/render"
+	"github.com/fieldmerge/fieldmerge/managedfields"
+)
+
+// actionLooks is in the order of a plan's heading.
+var actionLooks = []struct {
+	action managedfields.Action
+	sign   string
+	style  render.Style
+}{
+	{managedfields.ActionConflict, "!", render.Red},
+	{managedfields.ActionTaken, "!", render.Magenta},
+	{managedfields.ActionAdded, "+", render.Green},
+	{managedfields.ActionChanged, "~", render.Yellow},
+	{managedfields.ActionReordered, "~", render.Yellow},
+	{managedfields.ActionRemoved, "-", render.Red},
+	{managedfields.ActionLost, "-", render.Magenta},
+	{managedfields.ActionKept, "=", render.Cyan},
+	{managedfields.ActionShared, "=", render.Blue},
+	{managedfields.ActionAdopted, "=", render.Blue},
+}
+
+// planText writes the plan of one object for people.
+type planText struct {
+	diffPrinter
+	operation managedfields.Operation
+	writer    string
+}
+
+func (w *planPrinter) text(p predicted) string {
+	t := planText{diffPrinter{w.app.newMargin(p.manifest.APIVersion(), time.Time{}), w.app.masker(p.manifest.Content)}, w.operation, managerText(w.manager)}
+	if w.subresource.value == "scale" && p.live != nil {
+		t.apiVersion = p.live.APIVersion()
+	}
+	t.add(t.painter.Paint(render.Bold, render.Escape(p.id().String())) + ": " + summary(p))
+	for _, change := range p.plan.Changes {
+		t.change(change)
+	}
+	if p.plan.Conflict != nil {
+		t.add("  Nothing is applied. Drop these fields, match their values, or add --force-conflicts.")
+	}
+	if p.plan.Release != nil {
+		t.add("  To have your next apply remove what is kept:")
+		t.add("    " + w.transferCommand(p, p.plan.Release))
+	}
+	if len(p.plan.Changes) > 0 {
+		t.add("")
+	}
+	return t.String()
+}
+
+func summary(p predicted) string {
+	if p.outcome() == outcomeCreated || p.outcome() == outcomeUnchanged {
+		return string(p.outcome())
+	}
+	if p.plan.Conflict != nil {
+		return render.Count(len(p.plan.Conflict.Conflicts), "conflict")
+	}
+	counts := map[managedfields.Action]int{}
+	for _, change := range p.plan.Changes {
+		counts[change.Action]++
+	}
+	var parts []string
+	for _, look := range actionLooks {
+		if n := counts[look.action]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, look.action))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (t planText) change(c managedfields.Change) {
+	var line string
+	for _, look := range actionLooks {
+		if look.action == c.Action {
+			line = "  " + t.painter.Paint(look.style, look.sign+" "+fieldpath.FormatPath(c.Path))
+		}
+	}
+	t.add(line+t.values(c), t.why(c)...)
+}
+
+func (t planText) values(c managedfields.Change) string {
+	switch {
+	case c.Action == managedfields.ActionReordered:
+		return ": " + t.order(c.Old) + " → " + t.order(c.New)
+	case c.Action == managedfields.ActionConflict:
+		before, after := t.contrast(c)
+		return ": live " + before + ", wanted " + after
+	case c.Action == managedfields.ActionChanged, c.Action == managedfields.ActionTaken,
+		c.Action == managedfields.ActionLost && c.New != nil && c.Reason != managedfields.ReasonEdited:
+		before, after := t.contrast(c)
+		return ": " + before + " → " + after
+	case c.Path[len(c.Path)-1].FieldName == nil && c.Path[len(c.Path)-1].Index == nil:
+		return "" // The path shows the item's key, and its fields have lines of their own.
+	case c.New != nil:
+		return ": " + render.Truncate(t.inline(c.Path, c.New), widestInlineValue)
+	}
+	return ": " + render.Truncate(t.inline(c.Path, c.Old), widestInlineValue)
+}
+
+func (t planText) inline(path fieldpath.Path, field *managedfields.Field) string {
+	if field == nil {
+		return "(absent)"
+	}
+	return render.Inline(t.masker.Value(path, field.Value))
+}
+
+// contrast cuts long values so that the place where they differ still shows.
+func (t planText) contrast(c managedfields.Change) (before, after string) {
+	const context = 20
+	a, b := []rune(t.inline(c.Path, c.Old)), []rune(t.inline(c.Path, c.New))
+	common := 0
+	for common < min(len(a), len(b)) && a[common] == b[common] {
+		common++
+	}
+	before, after = string(a), string(b)
+	if max(len(a), len(b)) > widestInlineValue && common > 2*context {
+		before, after = "…"+string(a[common-context:]), "…"+string(b[common-context:])
+	}
+	return render.Truncate(before, widestInlineValue), render.Truncate(after, widestInlineValue)
+}
+
+// why returns the notes of a change, in pieces that a narrow terminal may wrap.
+func (t planText) why(c managedfields.Change) []string {
+	names := make([]string, len(c.Owners))
+	for i := range c.Owners {
+		names[i] = t.owner(&c.Owners[i])
+	}
+	owners := strings.Join(names, ", ")
+	var notes []string
+	switch c.Action {
+	case managedfields.ActionConflict:
+		notes = []string{"owned by " + owners}
+	case managedfields.ActionTaken:
+		notes = []string{"taken from " + owners}
+	case managedfields.ActionLost:
+		notes = []string{"lost by " + owners}
+	case managedfields.ActionKept:
+		notes = []string{"kept though you dropped it"}
+	case managedfields.ActionShared:
+		notes = []string{"now shared with " + owners}
+	case managedfields.ActionAdopted:
+		notes = []string{"was unowned, now yours"}
+	case managedfields.ActionReordered:
+		notes = []string{"reordered"}
+	case managedfields.ActionAdded, managedfields.ActionChanged, managedfields.ActionRemoved:
+	}
+	if reason := t.reason(c, owners); reason != "" {
+		notes = appendClause(notes, ":", reason)
+	}
+	if len(c.Atomic) > 0 && (c.Action == managedfields.ActionConflict || c.Action == managedfields.ActionTaken) {
+		whole := "it"
+		if len(c.Atomic) < len(c.Path) {
+			whole = fieldpath.FormatPath(c.Atomic)
+		}
+		notes = appendClause(notes, ";", whole+" is atomic")
+	}
+	return notes
+}
+
+func appendClause(notes []string, punctuation, clause string) []string {
+	if len(notes) > 0 {
+		notes[len(notes)-1] += punctuation
+	}
+	return append(notes, clause)
+}
+
+func (t planText) reason(c managedfields.Change, owners string) string {
+	switch c.Reason {
+	case managedfields.ReasonDropped:
+		if t.operation == managedfields.OperationUpdate {
+			return "the new object lacks it"
+		}
+		return t.writer + " no longer lists it"
+	case managedfields.ReasonParentRemoved:
+		return "it goes with " + fieldpath.FormatPath(c.Parent[max(len(c.Parent)-2, 0):])
+	case managedfields.ReasonCoOwned:
+		return "held by " + owners
+	case managedfields.ReasonOwnedInside:
+		return "fields in it are held by " + owners
+	default:
+		return reasonTexts[c.Reason]
+	}
+}
+
+var reasonTexts = map[managedfields.Reason]string{
+	managedfields.ReasonEmpty:      "a null or empty value is not stored",
+	managedfields.ReasonDefault:    "the default",
+	managedfields.ReasonStringData: "from .stringData",
+	managedfields.ReasonEmptied:    "its last field goes",
+	managedfields.ReasonNotWritten: "this request cannot change it",
+	managedfields.ReasonForce:      "by force",
+	managedfields.ReasonClientSide: "kubectl's upgrade from client-side apply",
+	managedfields.ReasonUpdate:     "an update never conflicts",
+	managedfields.ReasonEdited:     "the new object has other managedFields",
+}

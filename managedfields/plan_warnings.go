@@ -1,0 +1,256 @@
+package managedfields
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+// WarningRule names a kind of [Warning].
+type WarningRule string
+
+// The kinds of warning.
+const (
+	WarnRefusedNull      WarningRule = "refused-null"      // validation refuses a null in the result
+	WarnTwinItem         WarningRule = "twin-item"         // a partial key adds a second item
+	WarnRoundedKey       WarningRule = "rounded-key"       // managedFields cannot hold a list key exactly
+	WarnStringData       WarningRule = "string-data"       // stringData is owned but never stored
+	WarnReplicasDropped  WarningRule = "replicas-dropped"  // the workload goes back to its default size
+	WarnAllDropped       WarningRule = "all-dropped"       // the manifest has nothing of the manager's last one
+	WarnLeftBehind       WarningRule = "left-behind"       // the settings of a former type stay
+	WarnOwnershipErased  WarningRule = "ownership-erased"  // an update erases all managedFields
+	WarnEntryDropped     WarningRule = "entry-dropped"     // an entry's version no longer exists
+	WarnNoManagedFields  WarningRule = "no-managed-fields" // the live object has none
+	WarnKubectlMigration WarningRule = "kubectl-migration" // kubectl does more than the server
+	WarnNotWritten       WarningRule = "not-written"       // the endpoint ignores a part of the request
+	WarnPrunedField      WarningRule = "pruned-field"      // an unknown field is not stored
+	WarnNewerField       WarningRule = "newer-field"       // the schema lacks a live field
+	WarnApproximate      WarningRule = "approximate"       // a conversion could not be run
+	WarnMergeFault       WarningRule = "merge-fault"       // the corrected mode gives another result
+)
+
+// Warning is something about a write that may surprise its writer.
+type Warning struct {
+	Rule WarningRule
+	// Path is empty for a warning about the whole object.
+	Path fieldpath.Path
+	// Message quotes no secret. Its wording may change.
+	Message string
+	// Transfer, if set, is the cure.
+	Transfer *TransferOptions
+}
+
+func warning(rule WarningRule, path fieldpath.Path, format string, args ...any) Warning {
+	return Warning{Rule: rule, Path: path, Message: fmt.Sprintf(format, args...)}
+}
+
+func (p *planner) warnings() []Warning {
+	all := slices.Concat(p.resultWarnings(), p.trackingWarnings(), p.unwrittenWarnings(), p.roundedKeys())
+	if !p.isApply() {
+		return all
+	}
+	eachStaying(versions{p.before.Root, p.after.Root, p.wanted.Root}, func(parts []versions) {
+		all = append(append(all, twins(parts)...), p.leftBehind(parts)...)
+	})
+	return slices.Concat(all, p.stringDataWarnings(), p.droppedWarnings(), p.migrationWarnings(), p.faultWarnings())
+}
+
+func (p *planner) resultWarnings() []Warning {
+	var all []Warning
+	for _, path := range p.result.RefusedNulls {
+		all = append(all, warning(WarnRefusedNull, path, "the result has a null here, so the server will refuse it (422); leave the field out, or give it a value"))
+	}
+	for _, path := range p.result.PrunedFields {
+		all = append(all, warning(WarnPrunedField, path, "the schema has no such field, so it is not stored"))
+	}
+	for _, path := range p.result.NewerFields {
+		all = append(all, warning(WarnNewerField, path, "the live object has this field and the schema does not; its type is guessed, so give a newer schema"))
+	}
+	for _, version := range p.result.ApproximateVersions {
+		all = append(all, warning(WarnApproximate, nil, "conversion to and from %s is approximate: fields are taken to have the same paths there", version))
+	}
+	for _, entry := range p.result.DroppedEntries {
+		all = append(all, warning(WarnEntryDropped, nil, "%q loses all its fields, since %s no longer exists", entry.Manager, entry.APIVersion))
+	}
+	return all
+}
+
+func (p *planner) trackingWarnings() []Warning {
+	tracked := len(tree.List(p.request.Live, "metadata", "managedFields")) > 0
+	switch sent := tree.List(p.request.Object, "metadata", "managedFields"); {
+	case p.result.OwnershipError != nil:
+		return []Warning{warning(WarnOwnershipErased, nil, "this update erases all ownership, which the server cannot compute: %v", p.result.OwnershipError)}
+	case tracked && len(p.result.After) == 0 && sent != nil && len(sent) <= 1 && (len(sent) == 0 || tree.Equal(sent[0], map[string]any{})):
+		return []Warning{warning(WarnOwnershipErased, namesPath("metadata", "managedFields"), "this empty list erases all ownership; leave it out to keep the owners")}
+	case !tracked && p.request.Live != nil:
+		return []Warning{warning(WarnNoManagedFields, nil, "the live object has no managedFields; was it saved without --show-managed-fields?")}
+	}
+	return nil
+}
+
+func (p *planner) unwrittenWarnings() []Warning {
+	var all []Warning
+	for _, name := range []string{"spec", "status"} {
+		path := namesPath(name)
+		sent := p.wanted.Find(path)
+		if sent == nil || len(sent.Children) == 0 || !p.isUnwritten(path[0]) || tree.Equal(sent.Value, p.result.Object[name]) {
+			continue
+		}
+		message := "it is written only through the status subresource, and ignored here"
+		if name == "spec" {
+			message = "the status subresource ignores it"
+		}
+		all = append(all, warning(WarnNotWritten, path, "%s", message))
+	}
+	return all
+}
+
+func (p *planner) isSecret() bool {
+	return p.result.kind.GroupVersionKind == openapi.GroupVersionKind{Version: "v1", Kind: "Secret"}
+}
+
+func (p *planner) stringDataWarnings() []Warning {
+	if !p.isSecret() {
+		return nil
+	}
+	var all []Warning
+	sent := tree.Map(p.request.Object, "stringData")
+	if len(sent) > 0 {
+		all = append(all, warning(WarnStringData, namesPath("stringData"), "its keys are stored in .data, where no apply removes them and no conflict guards them; use .data"))
+	}
+	for _, key := range childrenOf[map[string]any](p.after.Find(namesPath("data"))) {
+		name := *key.Element.FieldName
+		if _, listed := sent[name]; !listed && len(key.Owners) == 0 && p.previous().Has(namesPath("stringData", name)) {
+			all = append(all, p.withAdoption(key, warning(WarnStringData, key.Path(), "it stays, though you dropped it from .stringData")))
+		}
+	}
+	return all
+}
+
+// withAdoption adds the transfer after which the writer's next apply removes field.
+func (p *planner) withAdoption(field *Field, w Warning) Warning {
+	w.Transfer = &TransferOptions{To: p.request.Manager, Subresource: p.request.Subresource}
+	p.extendTransfer(w.Transfer, field)
+	field.walk(func(part *Field) bool {
+		w.Transfer.Unowned = w.Transfer.Unowned || part.isUnit() && len(part.Owners) == 0
+		return true
+	})
+	return w
+}
+
+// previous returns what the writer owned.
+func (p *planner) previous() *fieldpath.Set { return p.writersSet(p.result.Before) }
+
+func (p *planner) writersSet(entries []Entry) *fieldpath.Set {
+	for i := range entries {
+		if p.isWriter(&entries[i]) {
+			return entries[i].Fields
+		}
+	}
+	return fieldpath.NewSet()
+}
+
+func (p *planner) droppedWarnings() []Warning {
+	var all []Warning
+	if names := p.result.kind.ReplicasPath; names != nil {
+		path := namesPath(names...)
+		old, stored := p.before.Find(path), p.after.Find(path)
+		if p.writerOwns(old) && (stored == nil || len(stored.Owners) == 0 && !tree.Equal(old.Value, stored.Value)) {
+			all = append(all, warning(WarnReplicasDropped, path,
+				"nobody else owns it, so dropping it resets %v to the default; first let the autoscaler take it, or forget your claim", old.Value))
+		}
+	}
+	previous, next := p.previous(), p.writersSet(p.result.After)
+	if !previous.Empty() && !next.Empty() && !sharesTopField(previous, next) {
+		all = append(all, warning(WarnAllDropped, nil,
+			"the manifest has nothing of what %q applied before; if two manifests use this name, give each its own", p.request.Manager))
+	}
+	return all
+}
+
+func sharesTopField(a, b *fieldpath.Set) bool {
+	shared := false
+	look := func(element fieldpath.PathElement) {
+		_, isParent := b.Children.Get(element)
+		shared = shared || isParent || b.Members.Has(element)
+	}
+	a.Members.Iterate(look)
+	a.Children.Iterate(look)
+	return shared
+}
+
+// migrationWarnings tells what "kubectl apply --server-side" does after the
+// server: it gives the applier the entries that hold the last-applied
+// annotation, and applies again.
+func (p *planner) migrationWarnings() []Warning {
+	annotation := p.after.Find(namesPath("metadata", "annotations", lastAppliedAnnotation))
+	if annotation == nil || p.request.Subresource != "" {
+		return nil
+	}
+	migrates := func(owner *Entry) bool {
+		return owner.Operation == OperationUpdate && slices.Contains(annotation.Owners, owner)
+	}
+	at := slices.IndexFunc(annotation.Owners, migrates)
+	if at < 0 {
+		return nil
+	}
+	var removed []string
+	p.after.Root.walk(func(f *Field) bool {
+		whole := !hasParts(f) || f.Atomic
+		if whole && f != annotation && !isKeyField(f) && len(f.Owners) > 0 && !slices.ContainsFunc(f.Owners, func(o *Entry) bool { return !migrates(o) }) {
+			removed = append(removed, fieldpath.FormatPath(f.Path()))
+		}
+		return !whole
+	})
+	effect := "and applies again"
+	if len(removed) > 0 {
+		effect = "and so removes, or resets to the default, " + someOf(removed)
+	}
+	return []Warning{warning(WarnKubectlMigration, nil,
+		"this is what the server does; the kubectl program then moves the fields of %q to you, %s", annotation.Owners[at].Manager, effect)}
+}
+
+func someOf(names []string) string {
+	const shown = 3
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
+// faultWarnings compares with the corrected mode, which differs only in pruning.
+func (p *planner) faultWarnings() []Warning {
+	if p.server.Corrected || p.previous().Empty() {
+		return nil
+	}
+	corrected := p.server
+	corrected.Corrected = true
+	result, err := corrected.Apply(p.request)
+	if err != nil || tree.Equal(withoutManagedFields(p.result.Object), withoutManagedFields(result.Object)) {
+		return nil
+	}
+	var all []Warning
+	for _, d := range Diff(p.result.Object, result.Object, DiffOptions{Catalog: p.server.Catalog}) {
+		all = append(all, warning(WarnMergeFault, d.Path(), "a known fault of the server's merge leaves %s here, where the corrected merge leaves %s",
+			describeOutcome(d.Old), describeOutcome(d.New)))
+	}
+	return all
+}
+
+func describeOutcome(f *Field) string {
+	switch {
+	case f == nil:
+		return "nothing"
+	case f.Value == nil:
+		return "null"
+	case holds[map[string]any](f) && len(f.Children) == 0:
+		return "{}"
+	case holds[[]any](f) && len(f.Children) == 0:
+		return "[]"
+	}
+	return "a value"
+}
