@@ -21,7 +21,7 @@ var steps = flag.Int("steps", 20000, "the number of steps in random histories")
 const stepsInHistory = 16
 
 func TestScenariosOnTheReference(t *testing.T) {
-	scenarios, err := fixture.Load("../../testdata/scenarios", "../../examples/optional-key.yaml")
+	scenarios, err := fixture.Load("../../testdata/scenarios", "../../examples/optional-key.yaml", "../../examples/conflict-scenario.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
