@@ -172,8 +172,6 @@ func refusedKeys(kind *openapi.Kind) []Finding {
 
 func keyFault(item place, key string) string {
 	switch field := item.field(key); {
-	case !item.Declares(key):
-		return "is not a field of the items"
 	case field.shapes()&scalarShapes == 0:
 		return "is not a scalar"
 	case item.Default(key) == nil && !item.requires(key):

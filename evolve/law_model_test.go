@@ -181,16 +181,16 @@ func identity(list *random.Type, item any) fieldpath.PathElement {
 	return fieldpath.PathElement{Key: &key}
 }
 
-// manifest returns what an applier would send to keep just what it owns.
-func manifest(t *random.Type, v any, owned *fieldpath.Set) any {
+// ownedPart returns what an applier would send to keep just what it owns.
+func ownedPart(t *random.Type, v any, owned *fieldpath.Set) any {
 	fields, items, granular := map[string]any{}, []any{}, false
 	eachChild(t, v, func(step any, element fieldpath.PathElement, t *random.Type, child any) {
 		granular = true
 		if below := owned.WithPrefix(element); owned.Members.Has(element) || !below.Empty() {
 			if name, isField := step.(string); isField {
-				fields[name] = manifest(t, child, below)
+				fields[name] = ownedPart(t, child, below)
 			} else {
-				items = append(items, manifest(t, child, below))
+				items = append(items, ownedPart(t, child, below))
 			}
 		}
 	})

@@ -204,7 +204,7 @@ func (tr *trial) wantSameOwnership() {
 
 func (tr *trial) manifestOf(manager string) any {
 	if set := tr.before.managers[manager]; set != nil {
-		return manifest(tr.before.model, tr.before.live, set.Set())
+		return ownedPart(tr.before.model, tr.before.live, set.Set())
 	}
 	return map[string]any{}
 }

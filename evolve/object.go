@@ -37,7 +37,8 @@ func (c *Change) Check(object map[string]any) ([]Finding, error) {
 		findings = append(findings, e.Finding)
 	}
 	for _, e := range down.effects {
-		if e.Severity != Unsafe || up.seen[e.id()] {
+		// The path of a field that goes is no loss beyond that of its value.
+		if e.Severity != Unsafe || up.seen[e.id()] || e.undeclared && e.mended {
 			continue
 		}
 		e.Rule, e.Message = BlocksDowngrade, "after a downgrade, "+e.Message
