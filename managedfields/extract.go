@@ -26,7 +26,8 @@ type ExtractOptions struct {
 // is at the object's API version and shares its atomic values.
 //
 // If the entry was written by an apply, to apply the result as that manager
-// changes no value, and no ownership of a stored field.
+// changes no value, and no ownership of a stored field. Where no manifest can
+// keep the values, such as after a change of list keys, Extract fails.
 func Extract(object map[string]any, options ExtractOptions) (map[string]any, error) {
 	ownership := Owners(object, options.Catalog)
 	for _, damage := range ownership.Damaged {
@@ -34,23 +35,15 @@ func Extract(object map[string]any, options ExtractOptions) (map[string]any, err
 			return nil, damage
 		}
 	}
-	x := extractor{owners: options.owners(ownership.Entries), unstored: map[*Field][]string{}}
+	x := extractor{owners: options.owners(ownership.Entries), unstored: map[*Field][]string{}, held: map[*Field]bool{}}
 	if len(x.owners) == 0 {
 		return nil, nil
 	}
-	apiVersion := tree.String(object, "apiVersion")
 	for _, claim := range ownership.Unmatched {
-		if !slices.Contains(x.owners, claim.Owner) {
-			continue
-		}
-		if claim.Owner.APIVersion != apiVersion {
-			return nil, fmt.Errorf("%q owns %s at %s, which is not in the object at %s: read the object at the manager's version",
-				options.Manager, fieldpath.FormatPath(claim.Path), claim.Owner.APIVersion, apiVersion)
-		}
-		last := len(claim.Path) - 1
-		if name := claim.Path[last].FieldName; name != nil && claim.Owner.Operation == OperationApply {
-			parent := ownership.Find(claim.Path[:last])
-			x.unstored[parent] = append(x.unstored[parent], *name)
+		if slices.Contains(x.owners, claim.Owner) {
+			if err := x.noteUnstored(claim, ownership); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return x.fields(ownership.Root), nil
@@ -74,6 +67,35 @@ type extractor struct {
 	owners []*Entry
 	// unstored has, by parent, the applied fields that the server did not store.
 	unstored map[*Field][]string
+	held     map[*Field]bool
+}
+
+// noteUnstored refuses a claim without which an apply would delete a value.
+func (x extractor) noteUnstored(claim Claim, ownership *Ownership) error {
+	if apiVersion := tree.String(ownership.object(), "apiVersion"); claim.Owner.APIVersion != apiVersion {
+		return fmt.Errorf("%q owns %s at %s, which is not in the object at %s: read the object at the manager's version",
+			claim.Owner.Manager, fieldpath.FormatPath(claim.Path), claim.Owner.APIVersion, apiVersion)
+	}
+	last := len(claim.Path) - 1
+	switch parent, name := ownership.Find(claim.Path[:last]), claim.Path[last].FieldName; {
+	case parent == nil || claim.Owner.Operation != OperationApply:
+	case name != nil:
+		x.unstored[parent] = append(x.unstored[parent], *name)
+	case len(parent.Children) > 0 && !x.isHeld(parent):
+		return fmt.Errorf("%q owns %s, which matches no item, and to apply a manifest without it would delete the whole list: repair or forget that path first",
+			claim.Owner.Manager, fieldpath.FormatPath(claim.Path))
+	}
+	return nil
+}
+
+// isHeld reports whether anybody owns field or a part of it.
+func (x extractor) isHeld(field *Field) bool {
+	held, known := x.held[field]
+	if !known {
+		held = len(field.Owners) > 0 || slices.ContainsFunc(field.Children, x.isHeld)
+		x.held[field] = held
+	}
+	return held
 }
 
 func (x extractor) owns(field *Field) bool {
@@ -119,14 +141,7 @@ func (x extractor) fields(parent *Field) map[string]any {
 // placeholder keeps a stored map that rests on unstored fields alone, as
 // emptyDir does in emptyDir: {medium: ""}. Were it left out, it would be pruned.
 func (x extractor) placeholder(parent *Field) (any, bool) {
-	held := false
-	if len(x.unstored[parent]) > 0 {
-		parent.walk(func(field *Field) bool {
-			held = held || len(field.Owners) > 0
-			return !held
-		})
-	}
-	if len(x.unstored[parent]) == 0 || held {
+	if len(x.unstored[parent]) == 0 || x.isHeld(parent) {
 		return nil, false
 	}
 	fields := map[string]any{}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/locate"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -68,16 +67,8 @@ func Owners(object map[string]any, catalog *openapi.Catalog) *Ownership {
 	if err != nil && !errors.As(err, &ownership.Damaged) {
 		ownership.Damaged = EntryErrors{{Err: err}}
 	}
-	ownership.place(object, typeOfObject(object, catalog))
+	ownership.place(object)
 	return ownership
-}
-
-func typeOfObject(object map[string]any, catalog *openapi.Catalog) locate.Type {
-	kind, err := catalog.Lookup(tree.String(object, "apiVersion"), tree.String(object, "kind"))
-	if err != nil {
-		return locate.Type{}
-	}
-	return locate.TypeOf(kind.Type)
 }
 
 // Find returns the field at path, or nil. Of duplicates it returns the first.

@@ -7,6 +7,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/locate"
 	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
 // systemMetadata names the fields of metadata that the server sets or that
@@ -53,16 +54,21 @@ func (c *setCursor) claim() Claim {
 // placer walks an object and the sets of all its entries together.
 type placer struct {
 	apiVersion string
-	unmatched  []Claim
+	// deduced types are guesses, which paths that lead inside a list outweigh.
+	deduced   bool
+	unmatched []Claim
 }
 
-func (o *Ownership) place(object map[string]any, rootType locate.Type) {
+func (o *Ownership) place(object map[string]any) {
 	cursors := make([]*setCursor, len(o.Entries))
 	for i := range o.Entries {
 		cursors[i] = &setCursor{owner: &o.Entries[i], below: o.Entries[i].Fields}
 	}
-	o.Root = &Field{Value: withoutManagedFields(object), System: true, typ: rootType}
+	o.Root = &Field{Value: withoutManagedFields(object), System: true}
 	p := placer{apiVersion: tree.String(object, "apiVersion")}
+	if kind, err := o.catalog.Lookup(p.apiVersion, tree.String(object, "kind")); err == nil {
+		o.Root.typ, p.deduced = locate.TypeOf(kind.Type), kind.Source == openapi.SourceDeduced
+	}
 	p.place(o.Root, cursors)
 	o.Unmatched = p.unmatched
 }
@@ -79,21 +85,19 @@ func withoutManagedFields(object map[string]any) map[string]any {
 
 // place fills in field, at which the cursors stand, and all that is below it.
 func (p *placer) place(field *Field, cursors []*setCursor) {
+	// An owner of a part of what has become atomic owns the whole.
+	atomic, _ := field.typ.Atomic(field.Value)
+	atomic = atomic && !p.deduced
 	var inner []*setCursor
 	for _, cursor := range cursors {
-		if cursor.member && !slices.Contains(field.Owners, cursor.owner) {
+		if (cursor.member || atomic) && !slices.Contains(field.Owners, cursor.owner) {
 			field.Owners = append(field.Owners, cursor.owner)
 		}
-		if cursor.below != nil {
+		if cursor.below != nil && !atomic {
 			inner = append(inner, cursor.children()...)
 		}
 	}
-	// Paths that lead inside outweigh the schema, which may be of another release.
-	if len(inner) > 0 {
-		field.Atomic = false
-	} else if field.within == nil && !field.System {
-		field.Atomic = field.Atomic || seemsAtomic(field)
-	}
+	field.Atomic = len(inner) == 0 && field.within == nil && !field.System && (field.Atomic || seemsAtomic(field))
 
 	var byChild [][]*setCursor
 	switch container := field.Value.(type) {

@@ -147,7 +147,7 @@ func (v *validator) missingKeys(item any, list locate.Type, definition map[strin
 	itemType := list.Item()
 	var missing []string
 	for _, name := range list.Keys() {
-		if _, present := fields[name]; present {
+		if fields[name] != nil {
 			continue
 		}
 		fallback := itemType.Default(name)
