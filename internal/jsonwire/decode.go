@@ -1,0 +1,119 @@
+package jsonwire
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// MaxDepth bounds the nesting of everything the engine walks. It is far above
+// the 10,000 levels that Kubernetes accepts, and it is what ends a cyclic value.
+const MaxDepth = 30_000
+
+// ErrTooDeep reports that MaxDepth was passed.
+var ErrTooDeep = fmt.Errorf("nested more than %d levels deep, or cyclic", MaxDepth)
+
+// Options say how JSON becomes unstructured data.
+type Options struct {
+	// Integers reads integer literals that fit as int64; otherwise every
+	// number is a float64.
+	Integers bool
+	// Detach copies each string, so that keeping one does not keep the text.
+	Detach bool
+}
+
+// Decode reads a whole JSON text. Of repeated names the last wins.
+func Decode(text string, options Options) (any, error) {
+	s := Scanner{text: text}
+	v := s.Value(options)
+	if err := s.End(); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+// Valid reports whether text is one JSON value.
+func Valid(text string) bool {
+	s := Scanner{text: text}
+	s.Skip()
+	return s.End() == nil
+}
+
+// Value reads any value as unstructured data.
+func (s *Scanner) Value(options Options) any {
+	return s.value(options, 0)
+}
+
+func (s *Scanner) value(options Options, depth int) any {
+	if depth > MaxDepth {
+		s.Fail(ErrTooDeep)
+	}
+	switch s.Peek() {
+	case '"':
+		return options.keep(s.Text())
+	case '{':
+		fields := map[string]any{}
+		for more := s.Begin('{', '}'); more; more = s.More('}') {
+			name := options.keep(s.Name())
+			fields[name] = s.value(options, depth+1)
+		}
+		return fields
+	case '[':
+		items := []any{}
+		for more := s.Begin('[', ']'); more; more = s.More(']') {
+			items = append(items, s.value(options, depth+1))
+		}
+		return items
+	}
+	switch {
+	case s.Word("null"):
+		return nil
+	case s.Word("true"):
+		return true
+	case s.Word("false"):
+		return false
+	}
+	text := s.numberText()
+	if options.Integers && !strings.ContainsAny(text, ".eE") {
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return n
+		}
+	}
+	return s.parseFloat(text)
+}
+
+func (o Options) keep(s string) string {
+	if o.Detach {
+		return strings.Clone(s)
+	}
+	return s
+}
+
+// Skip checks the next value and passes over it.
+func (s *Scanner) Skip() {
+	s.skip(0)
+}
+
+func (s *Scanner) skip(depth int) {
+	if depth > MaxDepth {
+		s.Fail(ErrTooDeep)
+	}
+	switch s.Peek() {
+	case '"':
+		s.Text()
+	case '{':
+		for more := s.Begin('{', '}'); more; more = s.More('}') {
+			if _, isEmpty := s.NameOfEmptyObject(); !isEmpty {
+				s.skip(depth + 1)
+			}
+		}
+	case '[':
+		for more := s.Begin('[', ']'); more; more = s.More(']') {
+			s.skip(depth + 1)
+		}
+	default:
+		if !s.Word("null") && !s.Word("true") && !s.Word("false") {
+			s.Float()
+		}
+	}
+}

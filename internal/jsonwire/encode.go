@@ -1,0 +1,116 @@
+// Package jsonwire reads and writes JSON bytes. It holds every choice of
+// escaping and number form that shows in FieldsV1, and knows no engine type.
+package jsonwire
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"strconv"
+	"unicode/utf8"
+)
+
+const hexDigits = "0123456789abcdef"
+
+// plainPrefix returns the length of the longest prefix of s that has no quote,
+// backslash or control byte. It tests eight bytes at a time.
+func plainPrefix(s string) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	i := 0
+	for ; i+8 <= len(s); i += 8 {
+		b := s[i : i+8]
+		x := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+		quotes, slashes := x^(ones*'"'), x^(ones*'\\')
+		// A borrow can only flag bytes after a true hit, so the lowest flag is exact.
+		if hits := ((x-ones*' ')&^x | (quotes-ones)&^quotes | (slashes-ones)&^slashes) & highs; hits != 0 {
+			return i + bits.TrailingZeros64(hits)/8
+		}
+	}
+	for i < len(s) && !needsEscape[s[i]] {
+		i++
+	}
+	return i
+}
+
+var needsEscape = func() (table [256]bool) {
+	for c := range ' ' {
+		table[c] = true
+	}
+	table['"'], table['\\'] = true, true
+	return table
+}()
+
+// AppendEscaped appends s without quotes, escaping only what JSON demands.
+// This is the form of FieldsV1 names; invalid UTF-8 passes through.
+func AppendEscaped(dst []byte, s string) []byte {
+	for {
+		n := plainPrefix(s)
+		dst = append(dst, s[:n]...)
+		if n == len(s) {
+			return dst
+		}
+		dst = appendEscape(dst, s[n])
+		s = s[n+1:]
+	}
+}
+
+func appendEscape(dst []byte, c byte) []byte {
+	switch c {
+	case '"', '\\':
+		return append(dst, '\\', c)
+	case '\n':
+		return append(dst, `\n`...)
+	case '\r':
+		return append(dst, `\r`...)
+	case '\t':
+		return append(dst, `\t`...)
+	}
+	return append(dst, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
+}
+
+// AppendString appends s as a JSON string value: quoted, safe inside HTML and
+// JavaScript, with invalid UTF-8 replaced.
+func AppendString(dst []byte, s string) []byte {
+	dst = append(dst, '"')
+	done := 0
+	for i := 0; i < len(s); {
+		c := s[i]
+		if c < utf8.RuneSelf {
+			i++
+			if needsEscape[c] || c == '<' || c == '>' || c == '&' {
+				dst = appendEscape(append(dst, s[done:i-1]...), c)
+				done = i
+			}
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if r == '\u2028' || r == '\u2029' || r == utf8.RuneError && size == 1 {
+			dst = append(append(dst, s[done:i]...), `\u`...)
+			dst = strconv.AppendInt(dst, int64(r), 16)
+			done = i + size
+		}
+		i += size
+	}
+	return append(append(dst, s[done:]...), '"')
+}
+
+// AppendFloat appends the shortest digits that give f back at the given width,
+// 32 or 64 bits.
+func AppendFloat(dst []byte, f float64, width int) ([]byte, error) {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return dst, fmt.Errorf("unsupported value: %f", f)
+	}
+	size := math.Abs(f)
+	extreme := size < 1e-6 || size >= 1e21
+	if width == 32 {
+		extreme = float32(size) < 1e-6 || float32(size) >= 1e21
+	}
+	if extreme && f != 0 {
+		return strconv.AppendFloat(dst, f, 'e', -1, width), nil
+	}
+	if f != 0 && size < 1<<24 && f == math.Trunc(f) {
+		return strconv.AppendInt(dst, int64(f), 10), nil // ports and the like, far cheaper
+	}
+	return strconv.AppendFloat(dst, f, 'f', -1, width), nil
+}

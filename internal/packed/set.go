@@ -1,0 +1,184 @@
+// Package packed stores a set of field paths in one string.
+//
+// A string is immutable, holds no pointers and costs one allocation, so sets are
+// shared freely, the collector never looks inside, and a subtree that an
+// operation leaves alone is copied or compared as bytes.
+package packed
+
+import "sort"
+
+// A Set is one level of a tree of paths: its entries in label order. The empty
+// string is the empty set. An entry is
+//
+//	header   the label's kind, and the flags below
+//	label    length and text
+//	alias    length and text, if flagAlias
+//	below    four bytes of length and a Set, if flagBelow
+//
+// A level of more than maxUnindexed entries has flagIndexed in its first header,
+// and ends with four bytes for the offset of each entry and four for their count.
+type Set string
+
+const (
+	kindMask    = 7
+	flagMember  = 1 << 3
+	flagBelow   = 1 << 4
+	flagAlias   = 1 << 5
+	flagIndexed = 1 << 6
+
+	maxUnindexed = 16
+)
+
+// An Entry is what a level holds for one label.
+type Entry struct {
+	Label Label
+	// Below holds the paths that continue after the label, if HasBelow. It may
+	// be empty even so, as fieldpath's Descend leaves it.
+	Below    Set
+	HasBelow bool
+	// Member says that the path which ends in the label is in the set.
+	Member bool
+	// alias, if not empty, is how the paths below spell the label. A union can
+	// take its member 1 from one operand, and what lies below 1.0 from the other.
+	alias string
+}
+
+// BelowLabel returns the label as the paths in Below spell it.
+func (e *Entry) BelowLabel() Label {
+	if e.alias != "" {
+		return Label{e.Label.Kind, e.alias}
+	}
+	return e.Label
+}
+
+// SpellBelow sets what BelowLabel returns to a label equal to e.Label.
+func (e *Entry) SpellBelow(label Label) {
+	if e.alias = ""; !e.Member {
+		e.Label = label
+	} else if label.Text != e.Label.Text {
+		e.alias = label.Text
+	}
+}
+
+// A Cursor steps through the entries of a level.
+type Cursor struct {
+	Entry
+	rest string
+}
+
+func uint32At(s string, i int) int {
+	s = s[i : i+4]
+	return int(uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24)
+}
+
+// split separates the entries of a level from its offsets.
+func (s Set) split() (entries, offsets string) {
+	if s == "" || s[0]&flagIndexed == 0 {
+		return string(s), ""
+	}
+	end := len(s) - 4
+	start := end - 4*uint32At(string(s), end)
+	return string(s[:start]), string(s[start:end])
+}
+
+// Entries returns a Cursor that stands before the first entry.
+func (s Set) Entries() Cursor {
+	entries, _ := s.split()
+	return Cursor{rest: entries}
+}
+
+// Next moves to the next entry, and reports whether there is one.
+func (c *Cursor) Next() bool {
+	s := c.rest
+	if s == "" {
+		return false
+	}
+	header := s[0]
+	c.Label, s = cutLabel(s)
+	c.Member, c.HasBelow = header&flagMember != 0, header&flagBelow != 0
+	c.Below, c.alias = "", ""
+	if header&flagAlias != 0 {
+		c.alias, s = cutSized(s)
+	}
+	if header&flagBelow != 0 {
+		end := 4 + uint32At(s, 0)
+		c.Below, s = Set(s[4:end]), s[end:]
+	}
+	c.rest = s
+	return true
+}
+
+func cutLabel(entry string) (Label, string) {
+	text, rest := cutSized(entry[1:])
+	return Label{LabelKind(entry[0] & kindMask), text}, rest
+}
+
+// Find returns the entry of a label. Without one, it is the zero Entry.
+func (s Set) Find(label Label) Entry {
+	entries, offsets := s.split()
+	if offsets != "" {
+		count := len(offsets) / 4
+		i := sort.Search(count, func(i int) bool {
+			found, _ := cutLabel(entries[uint32At(offsets, 4*i):])
+			return found.Compare(label) >= 0
+		})
+		if i == count {
+			return Entry{}
+		}
+		c := Cursor{rest: entries[uint32At(offsets, 4*i):]}
+		if c.Next(); c.Label.Equal(label) {
+			return c.Entry
+		}
+		return Entry{}
+	}
+	c := Cursor{rest: entries}
+	for c.Next() {
+		if c.Label.Equal(label) {
+			return c.Entry
+		}
+	}
+	return Entry{}
+}
+
+// IsEmpty reports whether the set has no member at any depth.
+func (s Set) IsEmpty() bool {
+	c := s.Entries()
+	for c.Next() {
+		if c.Member || !c.Below.IsEmpty() {
+			return false
+		}
+	}
+	return true
+}
+
+// Size counts the members at all depths.
+func (s Set) Size() (size int) {
+	c := s.Entries()
+	for c.Next() {
+		if c.Member {
+			size++
+		}
+		if c.Below != "" {
+			size += c.Below.Size()
+		}
+	}
+	return size
+}
+
+// SameBytes is a cheap sufficient test for equality, for use at every level of
+// a recursion. It declines large sets, which a deep tree would scan again and again.
+func SameBytes(a, b Set) bool { return len(a) <= 4096 && a == b }
+
+// Equal reports whether two sets have the same entries at every level.
+func Equal(a, b Set) bool { return a == b || equalEntries(a, b) }
+
+func equalEntries(a, b Set) bool {
+	left, right := a.Entries(), b.Entries()
+	for left.Next() {
+		if !right.Next() || left.Member != right.Member || left.HasBelow != right.HasBelow || !left.Label.Equal(right.Label) ||
+			!SameBytes(left.Below, right.Below) && !equalEntries(left.Below, right.Below) {
+			return false
+		}
+	}
+	return !right.Next()
+}
