@@ -1,0 +1,122 @@
+package fieldpath
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/internal/datum"
+	"github.com/fieldmerge/fieldmerge/internal/link"
+	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/value"
+)
+
+// NewSet returns the set of these paths.
+func NewSet(paths ...Path) *Set {
+	if len(paths) == 0 {
+		return new(Set)
+	}
+	var room [8]pendingPath
+	pending := slices.Grow(room[:0], len(paths))
+	for i, path := range paths {
+		if len(path) > 0 {
+			pending = append(pending, pendingPath{position: i})
+		}
+	}
+	b := setBuilder{out: packed.NewBuilder(), paths: paths}
+	b.addLevel(pending, 0)
+	return newSet(b.out.Finish())
+}
+
+// A pendingPath is one of the paths, and its label at the level being built.
+type pendingPath struct {
+	label    packed.Label
+	position int
+}
+
+type setBuilder struct {
+	out    *packed.Builder
+	paths  []Path
+	labels []byte
+}
+
+// addLevel adds paths that agree in their first depth elements and have more.
+func (b *setBuilder) addLevel(pending []pendingPath, depth int) {
+	mark := len(b.labels)
+	for i := range pending {
+		element := &b.paths[pending[i].position][depth]
+		if element.FieldName == nil && b.labels == nil {
+			b.labels = make([]byte, 0, 128)
+		}
+		pending[i].label, b.labels = element.label(b.labels)
+	}
+	slices.SortFunc(pending, func(x, y pendingPath) int { return cmp.Or(x.label.Compare(y.label), x.position-y.position) })
+	for len(pending) > 0 {
+		// Of equal labels the first given is kept, for the member and for what is below.
+		entry, longer := packed.Entry{Label: pending[0].label}, pending[:0]
+		for ; len(pending) > 0 && pending[0].label.Equal(entry.Label); pending = pending[1:] {
+			if len(b.paths[pending[0].position]) > depth+1 {
+				longer = append(longer, pending[0])
+			} else if !entry.Member {
+				entry.Label, entry.Member = pending[0].label, true
+			}
+		}
+		if len(longer) == 0 {
+			b.out.Leaf(entry.Label)
+			continue
+		}
+		entry.SpellBelow(longer[0].label)
+		opened := b.out.OpenEntry(&entry)
+		b.addLevel(longer, depth+1)
+		b.out.Close(opened, entry.Member)
+	}
+	b.labels = b.labels[:mark]
+}
+
+// AssociativeListCandidateFieldNames are the fields that SetFromValue takes for
+// the keys of a list item.
+var AssociativeListCandidateFieldNames = []string{"key", "id", "name"}
+
+// SetFromValue returns the paths of all scalars and nulls in v, without a schema.
+// A list item is named by its candidate key fields, or else by position. A cyclic
+// value has no such set, and gives an empty one.
+func SetFromValue(v value.Value) *Set {
+	set, root := new(Set), link.NodeOf(v)
+	if datum.CheckDepth(root) == nil {
+		set.insertScalars(root, nil)
+	}
+	return newSet(set.pack())
+}
+
+func (s *Set) insertScalars(n datum.Node, path Path) {
+	switch n.Kind() {
+	case datum.Map:
+		for name, child := range n.Fields {
+			path = append(path, FieldNameElement(name))
+			s.insertScalars(child, path)
+			path = path[:len(path)-1]
+		}
+	case datum.List:
+		for i := range n.Len() {
+			item := n.At(i)
+			path = append(path, guessElement(item, i))
+			s.insertScalars(item, path)
+			path = path[:len(path)-1]
+		}
+	default:
+		s.Insert(path)
+	}
+}
+
+func guessElement(item datum.Node, position int) PathElement {
+	var key value.FieldList
+	for _, name := range AssociativeListCandidateFieldNames {
+		if field := item.Get(name); field.Kind().IsScalar() {
+			key = append(key, value.Field{Name: name, Value: value.NewValueInterface(field.Unstructured())})
+		}
+	}
+	if key == nil {
+		return IndexElement(position)
+	}
+	key.Sort()
+	return PathElement{Key: &key}
+}

@@ -1,0 +1,84 @@
+package fieldpath
+
+import (
+	"strings"
+
+	"github.com/fieldmerge/fieldmerge/internal/jsonwire"
+	"github.com/fieldmerge/fieldmerge/internal/link"
+	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/value"
+)
+
+// labelRoom holds the usual key, so that a look-up allocates nothing.
+type labelRoom [96]byte
+
+// label returns e as sets store it. The label may point into buf, to which it appends.
+func (e *PathElement) label(buf []byte) (packed.Label, []byte) {
+	kind, start := e.kind(), len(buf)
+	switch kind {
+	case packed.FieldLabel:
+		return packed.Field(*e.FieldName), buf
+	case packed.KeyLabel:
+		for _, field := range *e.Key {
+			buf = packed.AppendKeyField(buf, field.Name, link.NodeOf(field.Value))
+		}
+	case packed.ValueLabel:
+		buf = packed.AppendValue(buf, link.NodeOf(*e.Value))
+	case packed.IndexLabel:
+		buf = packed.AppendInt(buf, int64(*e.Index))
+	}
+	return packed.Label{Kind: kind, Text: jsonwire.View(buf[start:])}, buf
+}
+
+// lastingLabel is label for keeping.
+func (e *PathElement) lastingLabel() packed.Label {
+	if e.FieldName != nil {
+		return packed.Field(*e.FieldName)
+	}
+	var room labelRoom
+	label, _ := e.label(room[:0])
+	return packed.Label{Kind: e.kind(), Text: strings.Clone(label.Text)}
+}
+
+// A slab hands out small slices that never overlap, from few allocations.
+type slab[T any] struct {
+	free  []T
+	taken int
+}
+
+func (s *slab[T]) take(n int) []T {
+	if len(s.free) < n {
+		s.free = make([]T, max(n, min(s.taken, 256), 4))
+	}
+	s.taken += n
+	part := s.free[:n:n]
+	s.free = s.free[n:]
+	return part
+}
+
+// An elementMaker turns labels back into elements.
+type elementMaker struct{ names slab[string] }
+
+func (m *elementMaker) element(label packed.Label) PathElement {
+	switch label.Kind {
+	case packed.FieldLabel:
+		name := &m.names.take(1)[0]
+		*name = label.Text
+		return PathElement{FieldName: name}
+	case packed.KeyLabel:
+		key := value.FieldList{}
+		for rest := label.Text; rest != ""; {
+			var data any
+			name, encoded := packed.CutName(rest)
+			data, rest = packed.CutValue(encoded)
+			key = append(key, value.Field{Name: name, Value: value.NewValueInterface(data)})
+		}
+		return PathElement{Key: &key}
+	case packed.ValueLabel:
+		data, _ := packed.CutValue(label.Text)
+		return ValueElement(value.NewValueInterface(data))
+	case packed.IndexLabel:
+		return IndexElement(label.Position())
+	}
+	return PathElement{}
+}

@@ -1,0 +1,119 @@
+package fieldpath
+
+import (
+	"strings"
+
+	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/shape"
+	"github.com/fieldmerge/fieldmerge/internal/walk"
+	"github.com/fieldmerge/fieldmerge/schema"
+)
+
+// A Set is a set of paths. The zero value is empty. The empty path is never a member.
+type Set struct {
+	// Members are the paths of one element.
+	Members PathElementSet
+	// Children are the longer paths, by their first element.
+	Children SetNodeMap
+}
+
+// Insert adds p, but not the paths that lead to it.
+func (s *Set) Insert(p Path) {
+	if len(p) == 0 {
+		return
+	}
+	if *s == (Set{}) {
+		shared := new(level)
+		s.Members.level, s.Children.level = shared, shared
+	}
+	for _, pe := range p[:len(p)-1] {
+		s = s.Children.Descend(pe)
+	}
+	s.Members.Insert(p[len(p)-1])
+}
+
+// Has reports whether p is a member.
+func (s *Set) Has(p Path) bool {
+	var room labelRoom
+	for ; len(p) > 1; p = p[1:] {
+		if s == nil || s.Children.level == nil {
+			return false
+		}
+		children := s.Children.level.children.Load()
+		if children == nil {
+			return packedHas(s.Children.level.packed, p)
+		}
+		label, _ := p[0].label(room[:0])
+		s, _ = children.get(label)
+	}
+	return s != nil && len(p) == 1 && s.Members.Has(p[0])
+}
+
+func packedHas(content packed.Set, p Path) bool {
+	var room labelRoom
+	entry := packed.Entry{Below: content}
+	for i := range p {
+		label, _ := p[i].label(room[:0])
+		entry = entry.Below.Find(label)
+	}
+	return entry.Member
+}
+
+// WithPrefix returns a view of the paths that begin with pe, without that
+// element. If there are none, it is a new empty set.
+func (s *Set) WithPrefix(pe PathElement) *Set {
+	if below, ok := s.Children.Get(pe); ok {
+		return below
+	}
+	return new(Set)
+}
+
+// Size returns the number of members.
+func (s *Set) Size() int {
+	if content, ok := s.intact(); ok {
+		return content.Size()
+	}
+	return s.Members.Size() + s.Children.Size()
+}
+
+// Empty reports whether there is no member. It is faster than Size.
+func (s *Set) Empty() bool {
+	if content, ok := s.intact(); ok {
+		return content.IsEmpty()
+	}
+	return s.Members.Size() == 0 && s.Children.Empty()
+}
+
+// Copy returns an independent set of the same paths.
+func (s *Set) Copy() *Set {
+	// A view points into its parent's bytes, which the copy should not keep alive.
+	return newSet(packed.Set(strings.Clone(string(s.pack()))))
+}
+
+// Equals reports whether the sets have the same members.
+func (s *Set) Equals(s2 *Set) bool { return packed.Equal(s.pack(), s2.pack()) }
+
+// Union returns the paths that are in either set.
+func (s *Set) Union(s2 *Set) *Set { return newSet(packed.Union(s.pack(), s2.pack())) }
+
+// Intersection returns the paths that are in both sets.
+func (s *Set) Intersection(s2 *Set) *Set { return newSet(packed.Intersection(s.pack(), s2.pack())) }
+
+// Difference returns the paths of s that are not in s2. Only equal paths cancel:
+// {.a.b} less {.a} is {.a.b}.
+func (s *Set) Difference(s2 *Set) *Set { return newSet(packed.Difference(s.pack(), s2.pack())) }
+
+// RecursiveDifference returns the paths of s that neither are in s2 nor continue
+// a path in s2: {.a.b} less {.a} is empty.
+func (s *Set) RecursiveDifference(s2 *Set) *Set {
+	return newSet(packed.RecursiveDifference(s.pack(), s2.pack()))
+}
+
+// Leaves returns the members that no other member continues.
+func (s *Set) Leaves() *Set { return newSet(packed.Leaves(s.pack())) }
+
+// EnsureNamedFieldsAreMembers returns s with every declared field on the way to
+// a member added. List items and undeclared keys of maps are not added.
+func (s *Set) EnsureNamedFieldsAreMembers(sc *schema.Schema, tr schema.TypeRef) *Set {
+	return newSet(walk.WithNamedFields(s.pack(), shape.Of(sc, tr)))
+}

@@ -1,0 +1,55 @@
+package walk
+
+import (
+	"github.com/fieldmerge/fieldmerge/internal/datum"
+	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/shape"
+)
+
+// Reconcile collapses the paths below each place that t has made atomic into one
+// member. It reports whether there was such a place; the root is one that stays as it is.
+func Reconcile(set packed.Set, t *shape.Type) (reconciled packed.Set, changed bool, problems []Problem) {
+	w := newWalker()
+	w.ordered = true
+	atomicRoot := w.reconcile(set, t)
+	atomic, problems := w.recorders[0].finish(), w.problems
+	w.release()
+	return packed.Union(packed.RecursiveDifference(set, atomic), atomic), atomicRoot || atomic != "", problems
+}
+
+// reconcile records the atomic places below, and reports whether t itself is one.
+func (w *walker) reconcile(set packed.Set, t *shape.Type) bool {
+	s := t.ShapeOf(datum.Null)
+	switch {
+	case !t.Resolved:
+		w.problems = append(w.problems, Problem{Message: "could not resolve " + t.Name})
+		return false
+	case s == shape.Broken:
+		w.problems = append(w.problems, Problem{Message: t.Problem})
+		return false
+	case s == shape.Scalar, t.Schemaless:
+		return false
+	case s == shape.AtomicList:
+		return true
+	case s == shape.AtomicMap:
+		return !set.IsEmpty()
+	}
+	entries := set.Entries()
+	for entries.Next() {
+		if !entries.HasBelow && !t.HasBrokenPart {
+			continue
+		}
+		below := t.Item
+		if s == shape.GranularMap {
+			if below = t.Other(); entries.Label.Kind == packed.FieldLabel {
+				below, _ = t.Field(entries.Label.Text)
+			}
+		}
+		if below != shape.Undeclared {
+			w.path = append(w.path, entries.BelowLabel())
+			w.recorders[0].record(w.path, w.reconcile(entries.Below, below) && entries.HasBelow)
+			w.leave()
+		}
+	}
+	return false
+}
