@@ -1,0 +1,127 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/internal/datum"
+	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/walk"
+	"github.com/fieldmerge/fieldmerge/typed"
+)
+
+// An application is what an apply knows before it builds anything.
+type application struct {
+	config       *typed.TypedValue
+	live, wanted walk.Object
+	survey       walk.Survey
+	// sound says that both objects are valid, which every short cut assumes.
+	sound bool
+	// suspects are the paths of the caller's last set that pruning must look at.
+	suspects packed.Set
+}
+
+// An outcome is the new object, and what is known of it without another walk.
+type outcome struct {
+	object  *typed.TypedValue
+	sound   bool
+	differs bool // from the live object; if false, it still may
+}
+
+func (r *request) apply(config *typed.TypedValue, force bool) (*typed.TypedValue, error) {
+	a, err := r.prepare(config)
+	if err != nil {
+		return nil, err
+	}
+	if a.sound && a.survey.Unchanged && !r.returnInputOnNoop && r.prunesNothing(&a) {
+		return nil, nil
+	}
+	build := r.mergeAndPrune
+	if r.corrected {
+		build = r.retireAndMerge
+	}
+	result, err := build(&a)
+	if err != nil {
+		return nil, err
+	}
+
+	after := walk.ObjectOf(result.object).Node
+	var touched changes
+	if result.sound {
+		// Only changes to what others own have any effect.
+		touched = r.trackedChanges(walk.CompareWithin(a.live.Node, after, a.live.Type, r.othersAt(r.version)), r.version)
+	} else if touched, err = r.changesAt(r.version, r.live, result.object); err != nil {
+		return nil, err
+	}
+	if err := r.settle(result.object, touched, force); err != nil {
+		return nil, err
+	}
+	if !r.returnInputOnNoop && !result.differs && datum.Equal(a.live.Node, after) {
+		return nil, nil
+	}
+	return result.object, nil
+}
+
+// prepare surveys the configuration, and gives the caller its set.
+func (r *request) prepare(config *typed.TypedValue) (application, error) {
+	a := application{config: config, live: soundObject(r.live), wanted: soundObject(config)}
+	a.sound = a.live.Sound && a.wanted.Sound
+	var problems []walk.Problem
+	a.survey, problems = walk.SurveyOf(a.live.Node, a.wanted.Node, a.wanted.Type, r.last.set)
+	if len(problems) > 0 || !haveSameType(r.live, config) {
+		if _, err := r.live.Merge(config); err != nil {
+			return a, flattened(err, "failed to merge config")
+		}
+		_, err := config.ToFieldSet()
+		return a, flattened(err, "failed to get field set")
+	}
+	r.own(r.tracked(a.survey.Set, r.version), true)
+	a.survey.Regular = a.survey.Regular && r.caller.set == a.survey.Set
+	if a.suspects = r.last.set; r.last.version == r.version && (a.survey.Regular || r.corrected) {
+		a.suspects = packed.Difference(r.last.set, r.caller.set)
+	}
+	return a, nil
+}
+
+// prunesNothing reports whether pruning is sure to leave the merged object alone.
+// The steps of pruning convert it, so that takes a converter that does nothing.
+func (r *request) prunesNothing(a *application) bool {
+	return r.last.set.IsEmpty() || a.suspects == "" && (r.corrected || r.convertsNothing())
+}
+
+func (r *request) convertsNothing() bool {
+	return r.last.live == r.live && !slices.ContainsFunc(r.others, func(o owner) bool { return o.live != r.live })
+}
+
+func (r *request) merge(a *application, base *typed.TypedValue) (merged walk.Merged, err error) {
+	if haveSameType(base, a.config) {
+		var problems []walk.Problem
+		if merged, problems = walk.Merge(walk.ObjectOf(base).Node, a.wanted.Node, a.wanted.Type); len(problems) == 0 {
+			return merged, nil
+		}
+	}
+	_, err = base.Merge(a.config)
+	return merged, flattened(err, "failed to merge config")
+}
+
+func (r *request) mergeAndPrune(a *application) (outcome, error) {
+	merged, err := r.merge(a, r.live)
+	if err != nil {
+		return outcome{}, err
+	}
+	if r.last.set.IsEmpty() || a.sound && r.prunesNothing(a) {
+		return outcome{typeLike(r.live, merged.Data), a.sound, a.sound && !a.survey.Unchanged}, nil
+	}
+	if a.sound && !merged.HasEmptyList && r.last.version == r.version && r.othersShareVersion() && r.convertsNothing() {
+		claims := walk.Claims{Last: r.last.set, Suspects: a.suspects, Owned: r.ownedAt(r.version)}
+		if abandoned, ok := walk.Abandoned(datum.Of(merged.Data), a.live.Type, claims); ok {
+			pruned := walk.RemoveInPlace(merged.Data, a.live.Type, abandoned)
+			// If the apply is regular, all that it prunes was in the live object.
+			return outcome{typeLike(r.live, pruned), true, a.survey.Regular && abandoned != ""}, nil
+		}
+	}
+	pruned, err := r.pruneInSteps(typeLike(r.live, merged.Data))
+	if err != nil {
+		return outcome{}, flattened(err, "failed to prune fields")
+	}
+	return outcome{object: pruned}, nil
+}

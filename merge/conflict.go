@@ -1,0 +1,67 @@
+package merge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+)
+
+// A Conflict is a field that an apply would change, and the manager that owns it.
+// The path is in that manager's version.
+type Conflict struct {
+	Manager string
+	Path    fieldpath.Path
+}
+
+// Error names the manager and the path.
+func (c Conflict) Error() string { return fmt.Sprintf("conflict with %q: %v", c.Manager, c.Path) }
+
+// Equals reports whether the managers and paths agree.
+func (c Conflict) Equals(c2 Conflict) bool { return c.Manager == c2.Manager && c.Path.Equals(c2.Path) }
+
+// Conflicts is the error of an apply that was refused. It is never wrapped.
+type Conflicts []Conflict
+
+// ConflictsFromManagers returns a conflict for each path of each manager, by
+// manager and then in the order of the set.
+func ConflictsFromManagers(sets fieldpath.ManagedFields) Conflicts {
+	conflicts := Conflicts{}
+	for _, manager := range slices.Sorted(maps.Keys(sets)) {
+		for path := range sets[manager].Set().All() {
+			conflicts = append(conflicts, Conflict{manager, path.Copy()})
+		}
+	}
+	return conflicts
+}
+
+// Error lists the paths under their managers.
+func (c Conflicts) Error() string {
+	if len(c) == 1 {
+		return c[0].Error()
+	}
+	sorted := slices.Clone(c)
+	slices.SortStableFunc(sorted, func(a, b Conflict) int { return strings.Compare(a.Manager, b.Manager) })
+	var lines []string
+	for i, conflict := range sorted {
+		if i == 0 || conflict.Manager != sorted[i-1].Manager {
+			lines = append(lines, fmt.Sprintf("conflicts with %q:", conflict.Manager))
+		}
+		lines = append(lines, "- "+conflict.Path.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Equals reports whether the lists have equal conflicts in the same order.
+func (c Conflicts) Equals(c2 Conflicts) bool { return slices.EqualFunc(c, c2, Conflict.Equals) }
+
+// ToSet returns the paths, whoever owns them.
+func (c Conflicts) ToSet() *fieldpath.Set {
+	paths := make([]fieldpath.Path, len(c))
+	for i, conflict := range c {
+		paths[i] = conflict.Path
+	}
+	return fieldpath.NewSet(paths...)
+}

@@ -1,0 +1,72 @@
+package typed
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	yaml "go.yaml.in/yaml/v2"
+
+	"github.com/fieldmerge/fieldmerge/internal/datum"
+)
+
+// decodeYAML reads the one document in text. Empty text is null.
+func decodeYAML(text YAMLObject) (any, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(string(text)))
+	var data any
+	for first := true; ; first = false {
+		var document any
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			if faults := stringifyKeys(data); faults != nil {
+				return nil, faults
+			}
+			return data, nil
+		case err != nil:
+			return nil, err
+		case first:
+			data = document
+		case document != nil:
+			return nil, errors.New("yaml: expected one document, but found a second")
+		}
+	}
+}
+
+// stringifyKeys makes every key in data a string, in place. Of several faults it
+// returns the same one every time.
+func stringifyKeys(data any) (faults ValidationErrors) {
+	switch data := data.(type) {
+	case []any:
+		for i, item := range data {
+			if faults = stringifyKeys(item); faults != nil {
+				return faults.WithPrefix(fmt.Sprintf("[%d]", i))
+			}
+		}
+	case map[any]any:
+		var others []any
+		for key, child := range data {
+			if _, ok := key.(string); !ok {
+				others = append(others, key)
+			}
+			if below := stringifyKeys(child); below != nil {
+				faults = append(faults, below.WithPrefix("."+datum.KeyText(key))...)
+			}
+		}
+		for _, key := range others {
+			name := datum.KeyText(key)
+			if key == nil {
+				faults = append(faults, ValidationError{ErrorMessage: "a key may not be null"})
+			} else if _, taken := data[name]; taken {
+				faults = append(faults, ValidationError{"." + name, "two keys read as this name"})
+			}
+			data[name] = data[key]
+			delete(data, key)
+		}
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	return ValidationErrors{slices.MinFunc(faults, func(a, b ValidationError) int { return strings.Compare(a.Error(), b.Error()) })}
+}
