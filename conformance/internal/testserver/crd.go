@@ -1,0 +1,47 @@
+package testserver
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+)
+
+// CRDs is the resource of CustomResourceDefinitions.
+var CRDs = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+
+// InstallCRD creates or replaces a CustomResourceDefinition, and waits until its
+// served versions answer. A replaced schema may take a moment longer to act.
+func (s *Server) InstallCRD(t testing.TB, crd map[string]any) {
+	t.Helper()
+	object := &unstructured.Unstructured{Object: crd}
+	options := metav1.ApplyOptions{FieldManager: "testserver", Force: true}
+	if _, err := s.Client.Resource(CRDs).Apply(t.Context(), object.GetName(), object, options); err != nil {
+		t.Fatalf("installing %s: %v", object.GetName(), err)
+	}
+	for _, item := range tree.List(crd, "spec", "versions") {
+		version, _ := item.(map[string]any)
+		if !tree.Bool(version, "served") {
+			continue
+		}
+		resource := schema.GroupVersionResource{
+			Group:    tree.String(crd, "spec", "group"),
+			Version:  tree.String(version, "name"),
+			Resource: tree.String(crd, "spec", "names", "plural"),
+		}
+		var last error
+		err := wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+			_, last = s.Client.Resource(resource).List(ctx, metav1.ListOptions{Limit: 1})
+			return last == nil, nil
+		})
+		if err != nil {
+			t.Fatalf("%s is not served: %v", resource, last)
+		}
+	}
+}
