@@ -67,7 +67,7 @@ func Owners(object map[string]any, catalog *openapi.Catalog) *Ownership {
 	if err != nil && !errors.As(err, &ownership.Damaged) {
 		ownership.Damaged = EntryErrors{{Err: err}}
 	}
-	ownership.place(object)
+	ownership.place(object, typeOfObject(object, catalog))
 	return ownership
 }
 

@@ -59,16 +59,27 @@ type placer struct {
 	unmatched []Claim
 }
 
-func (o *Ownership) place(object map[string]any) {
+// rootType is the type of a whole object. It is zero if the kind is unknown.
+type rootType struct {
+	locate.Type
+	deduced bool
+}
+
+func typeOfObject(object map[string]any, catalog *openapi.Catalog) rootType {
+	kind, err := catalog.Lookup(tree.String(object, "apiVersion"), tree.String(object, "kind"))
+	if err != nil {
+		return rootType{}
+	}
+	return rootType{locate.TypeOf(kind.Type), kind.Source == openapi.SourceDeduced}
+}
+
+func (o *Ownership) place(object map[string]any, root rootType) {
 	cursors := make([]*setCursor, len(o.Entries))
 	for i := range o.Entries {
 		cursors[i] = &setCursor{owner: &o.Entries[i], below: o.Entries[i].Fields}
 	}
-	o.Root = &Field{Value: withoutManagedFields(object), System: true}
-	p := placer{apiVersion: tree.String(object, "apiVersion")}
-	if kind, err := o.catalog.Lookup(p.apiVersion, tree.String(object, "kind")); err == nil {
-		o.Root.typ, p.deduced = locate.TypeOf(kind.Type), kind.Source == openapi.SourceDeduced
-	}
+	o.Root = &Field{Value: withoutManagedFields(object), System: true, typ: root.Type}
+	p := placer{apiVersion: tree.String(object, "apiVersion"), deduced: root.deduced}
 	p.place(o.Root, cursors)
 	o.Unmatched = p.unmatched
 }
