@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	orphans    = "their paths are orphaned, so they never conflict and are never pruned until the objects are repaired"
+	orphans    = "orphaned, they neither conflict nor get pruned until repaired"
 	collapses  = "items that differ only in this key become duplicates"
 	identified = "items that share an identity become duplicates, and a manifest that holds them is refused"
 )
@@ -79,9 +79,9 @@ func keyChanges(list pair) []Finding {
 // renamedItems says which items change identity as a key comes or goes.
 func renamedItems(item place, key string) string {
 	if item.Default(key) != nil || item.requires(key) {
-		return "all items change identity: " + orphans
+		return "all items change identity; " + orphans
 	}
-	return "items that set the key change identity: " + orphans
+	return "items that set the key change identity; " + orphans
 }
 
 func keyAdded(item pair, key string) Finding {
@@ -102,7 +102,7 @@ func keyAdded(item pair, key string) Finding {
 	default:
 		finding.Severity, finding.Rule = Warning, KeyAddedOptional
 		finding.Message = fmt.Sprintf("the new field %q is an optional key", key)
-		finding.Upgrade = "safe: no item has the key, so each keeps its identity"
+		finding.Upgrade = "safe, since no item has the key and so each keeps its identity"
 		finding.Downgrade = "safe only while no object uses the key"
 	}
 	return finding
@@ -112,7 +112,7 @@ func keyRemoved(item pair, key string) Finding {
 	finding := Finding{Severity: Unsafe, Rule: KeyRemoved, Message: fmt.Sprintf("%q is no longer a key", key),
 		Upgrade: renamedItems(item.from, key) + "; " + collapses, Downgrade: renamedItems(item.from, key)}
 	if !item.to.field(key).Known() && item.from.Default(key) == nil && !item.from.requires(key) {
-		finding.Downgrade = "safe: no item has the key by then, so each keeps its identity"
+		finding.Downgrade = "safe, since no item has the key by then and so each keeps its identity"
 	}
 	return finding
 }
@@ -121,11 +121,11 @@ func keyDefaultChanged(item pair, key string) Finding {
 	effect := func(from, to place) string {
 		switch {
 		case from.requires(key):
-			return "safe: every item and manifest sets the key"
+			return "safe, since every item and manifest sets the key"
 		case to.requires(key):
 			return "a manifest that leaves the key out is refused"
 		}
-		return "a manifest that leaves the key out names another item, and stored items that lack it change identity: " + orphans
+		return "a manifest that leaves the key out names another item, and stored items that lack it change identity; " + orphans
 	}
 	defaultText := func(p place) string {
 		if p.Default(key) == nil {

@@ -37,8 +37,9 @@ func (c *Change) Check(object map[string]any) ([]Finding, error) {
 		findings = append(findings, e.Finding)
 	}
 	for _, e := range down.effects {
-		// The path of a field that goes is no loss beyond that of its value.
-		if e.Severity != Unsafe || up.seen[e.id()] || e.undeclared && e.mended {
+		// A new field is missed once, for its value, and not if that is a default.
+		notMissed := e.undeclared && e.mended || e.pruned && e.Manager == ""
+		if e.Severity != Unsafe || up.seen[e.id()] || notMissed {
 			continue
 		}
 		e.Rule, e.Message = BlocksDowngrade, "after a downgrade, "+e.Message

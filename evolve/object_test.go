@@ -106,7 +106,6 @@ func TestKeyChangesOnObjects(t *testing.T) {
 			entries: lines{"a" + item(e, "name"), "b" + item(west, "name", "zone")},
 			findings: lines{
 				`unsafe orphaned-path .spec.f[name="e"] a`,
-				`warning blocks-downgrade .spec.f[name="e",zone="east"].zone`,
 				`unsafe blocks-downgrade .spec.f[name="e",zone="west"] b`, `warning blocks-downgrade .spec.f[name="e",zone="west"].zone b`,
 				`unsafe blocks-downgrade .spec.f[name="e"] a`, `unsafe blocks-downgrade .spec.f[name="e"] b`,
 			},
