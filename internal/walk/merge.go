@@ -34,7 +34,11 @@ func (w *walker) merge(left, right datum.Node, t *shape.Type) any {
 		winner = left
 	}
 	kind := winner.Kind()
-	switch s := t.ShapeOf(kind); {
+	s := t.ShapeOf(kind)
+	if own := t.ShapeOf(left.Kind()); own != s && isFilled(left, own) {
+		w.merge(left, datum.None(), t) // the left is replaced, but its faults count
+	}
+	switch {
 	case s == shape.Broken:
 		w.fail(t.Problem)
 	case s == shape.Scalar:
