@@ -78,7 +78,7 @@ func (w *write) schemaError(err error, isLive bool) error {
 }
 
 func (w *write) updater(owners ledger) *merge.Updater {
-	builder := merge.UpdaterBuilder{Converter: w.versions, IgnoreFilter: w.ignoreFilters(owners)}
+	builder := merge.UpdaterBuilder{Converter: w.versions, IgnoreFilter: w.ignoreFilters(owners), Corrected: w.server.Corrected}
 	return builder.BuildUpdater()
 }
 

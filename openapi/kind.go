@@ -114,7 +114,8 @@ func (k *Kind) Prune(object map[string]any) (kept map[string]any, pruned []field
 // A custom resource loses the nulls that it may not hold, and gains its
 // defaults. A built-in kind passes through its Go type, which drops empty
 // optional fields, adds those that are always written, and makes quantities
-// canonical; of its defaults, only those that OpenAPI declares are filled in.
+// canonical. Most of its defaults are not filled in: only those that OpenAPI
+// declares, and common ones inside atomic values.
 func (k *Kind) Default(object map[string]any) map[string]any {
 	defaulted := tree.Clone(object)
 	switch {

@@ -19,9 +19,10 @@ const (
 
 // RoundTrip changes object as decoding it into the named Go type and encoding
 // it again would: empty optional fields go, fields that are always written
-// appear, declared defaults are filled in, and quantities and times take their
-// canonical form. Undeclared fields and values of the wrong type stay as they
-// are, and so does an object of an unknown type.
+// appear, and quantities and times take their canonical form. The defaults that
+// OpenAPI declares are filled in, and those of defaultsInAtoms. Undeclared fields
+// and values of the wrong type stay as they are, and so does an object of an
+// unknown type.
 func RoundTrip(typeName string, object map[string]any) {
 	(&Type{Named: typeName}).roundTrip(object)
 }
@@ -37,6 +38,9 @@ func (t *Type) roundTrip(v any) any {
 	case timeType:
 		return canonicalTime(v)
 	default:
+		if fields, isMap := v.(map[string]any); isMap && defaultsInAtoms[t.Named] != nil {
+			defer defaultsInAtoms[t.Named](fields)
+		}
 		if t = named(t.Named); t == nil || t.Map == nil || len(t.Map.Fields) == 0 {
 			return v
 		}

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	kjson "sigs.k8s.io/json"
@@ -52,10 +51,17 @@ type Status struct {
 	Message string `json:"message"`
 }
 
-// Dir returns the folder of the recordings in this source tree.
+// Dir returns the folder of the recordings, for a program that runs anywhere in
+// the source tree.
 func Dir() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "testdata", "recorded")
+	folder := filepath.Join("testdata", "recorded")
+	above, _ := os.Getwd()
+	for ; above != filepath.Dir(above); above = filepath.Dir(above) {
+		if _, err := os.Stat(filepath.Join(above, folder)); err == nil {
+			return filepath.Join(above, folder)
+		}
+	}
+	return folder
 }
 
 // Load returns the steps of every history in a folder, in order. Steps share

@@ -1,0 +1,46 @@
+package builtin
+
+import "github.com/fieldmerge/fieldmerge/internal/tree"
+
+// defaultsInAtoms fills in, by type name, common defaults that the server's code
+// puts inside atomic values. A merge keeps every other default from the live
+// object, but replaces an atomic value whole: without these, an unchanged
+// manifest would seem to change the object on every apply.
+var defaultsInAtoms = map[string]func(fields map[string]any){
+	"io.k8s.api.core.v1.ObjectFieldSelector":                 fieldDefault("apiVersion", "v1"),
+	"io.k8s.api.core.v1.EndpointPort":                        fieldDefault("protocol", "TCP"),
+	"io.k8s.api.networking.v1.NetworkPolicyPort":             fieldDefault("protocol", "TCP"),
+	"io.k8s.api.admissionregistration.v1.RuleWithOperations": fieldDefault("scope", "*"),
+	"io.k8s.api.rbac.v1.RoleRef":                             fieldDefault("apiGroup", rbacGroup),
+	"io.k8s.api.rbac.v1.Subject":                             defaultSubject,
+	"io.k8s.api.apps.v1.StatefulSetSpec":                     defaultClaimTemplates,
+}
+
+const rbacGroup = "rbac.authorization.k8s.io"
+
+func fieldDefault(name, text string) func(map[string]any) {
+	return func(fields map[string]any) { setDefault(fields, text, name) }
+}
+
+func setDefault(fields map[string]any, text string, names ...string) {
+	if v, _ := tree.Get(fields, names...); v == nil || v == "" {
+		tree.Set(fields, text, names...)
+	}
+}
+
+func defaultSubject(subject map[string]any) {
+	if kind := tree.String(subject, "kind"); kind == "User" || kind == "Group" {
+		setDefault(subject, rbacGroup, "apiGroup")
+	}
+}
+
+func defaultClaimTemplates(spec map[string]any) {
+	for _, item := range tree.List(spec, "volumeClaimTemplates") {
+		if claim, isMap := item.(map[string]any); isMap && tree.Map(claim, "spec") != nil && tree.Map(claim, "status") != nil {
+			setDefault(claim, "v1", "apiVersion")
+			setDefault(claim, "PersistentVolumeClaim", "kind")
+			setDefault(claim, "Filesystem", "spec", "volumeMode")
+			setDefault(claim, "Pending", "status", "phase")
+		}
+	}
+}
