@@ -14,11 +14,15 @@ import (
 type Plan struct {
 	// Object is what the server stores. It is nil if there is a Conflict.
 	Object map[string]any
+	// Unchanged is true if the live object keeps all its values and owners.
+	Unchanged bool
 	// Conflict is the server's refusal, if any. Changes then holds only the
 	// conflicts, since nothing else happens.
 	Conflict *ConflictError
 	// Changes has conflicts and what is forced first, then the rest in the order
-	// of the object. A field that keeps its value and its owners is left out.
+	// of the object. A field that keeps its value and its owners is left out. A
+	// list item that comes or goes has a change, and so have its fields unless it
+	// is small.
 	Changes  []Change
 	Warnings []Warning
 	// Release, if set, is the transfer after which the same apply would remove
@@ -156,7 +160,15 @@ func (p *planner) plan() *Plan {
 	}
 	p.contest(p.result.Forced, ActionTaken, reason)
 	p.walk(versions{p.before.Root, p.after.Root, p.wanted.Root}, nil)
-	return &Plan{Object: p.result.Object, Changes: p.changes, Warnings: p.warnings(), Release: p.release()}
+	before := slices.Clone(p.result.Before)
+	SortEntries(before)
+	return &Plan{
+		Object:    p.result.Object,
+		Unchanged: p.result.Live != nil && len(p.changes) == 0 && sameButForTimes(before, p.result.After),
+		Changes:   p.changes,
+		Warnings:  p.warnings(),
+		Release:   p.release(),
+	}
 }
 
 func (p *planner) release() *TransferOptions {
@@ -193,7 +205,4 @@ func (p *planner) extendTransfer(transfer *TransferOptions, field *Field) {
 
 func (p *planner) isApply() bool { return p.result.owner.Operation == OperationApply }
 
-// isWriter compares as [Entry.SameOwner] does, after a quick way out.
-func (p *planner) isWriter(entry *Entry) bool {
-	return entry.Manager == p.result.owner.Manager && entry.SameOwner(p.result.owner)
-}
+func (p *planner) isWriter(entry *Entry) bool { return entry.SameOwner(p.result.owner) }

@@ -123,9 +123,23 @@ func (p *planner) walk(v versions, gone *Field) {
 		if hasParts(v.before) && v.after != nil && v.after.Value == nil {
 			p.walk(versions{before: v.before}, gone)
 		}
+	case field.Element.Key != nil && (v.before == nil || v.after == nil):
+		p.valueChange(v, gone)
+		if !p.isSmallItem(field, v.after == nil) {
+			p.walkParts(v, gone)
+		}
 	default:
 		p.walkParts(v, gone)
 	}
+}
+
+// isSmallItem reports whether a list item that comes or goes is told in full by
+// one change: it has a few leaves, and nobody else loses one.
+func (p *planner) isSmallItem(item *Field, goes bool) bool {
+	const mostFields = 4
+	return len(item.Children) <= mostFields && !slices.ContainsFunc(item.Children, func(f *Field) bool {
+		return len(f.Children) > 0 || goes && len(p.others(f)) > 0
+	})
 }
 
 func (p *planner) walkParts(v versions, gone *Field) {
@@ -164,6 +178,8 @@ func (p *planner) valueChange(v versions, gone *Field) {
 		} else if gone != nil && gone != v.before && !p.writerOwns(v.before) && p.isApply() {
 			change.Reason, change.Parent = ReasonParentRemoved, gone.Path()
 		}
+	case v.after.Value == nil && v.before != nil && (v.wanted == nil || v.wanted.Value != nil):
+		change.Reason = ReasonEmptied
 	case v.wanted == nil:
 		change.Reason = p.sourceOfUnsent(v)
 	}
@@ -195,8 +211,6 @@ func isZeroStruct(v versions) bool {
 func (p *planner) sourceOfUnsent(v versions) Reason {
 	path := v.after.Path()
 	switch {
-	case v.after.Value == nil && v.before != nil:
-		return ReasonEmptied
 	case path.Equals(namesPath("metadata", "annotations", lastAppliedAnnotation)):
 		return ReasonClientSide
 	case p.isSecret() && path[:1].Equals(namesPath("data")):
@@ -268,18 +282,12 @@ func (p *planner) others(f *Field) []Entry {
 // losers returns the other managers who own the field before and not after.
 func (p *planner) losers(v versions) []Entry {
 	remaining := p.others(v.after)
-	return slices.DeleteFunc(p.others(v.before), func(owner Entry) bool { return hasOwner(remaining, owner) })
-}
-
-func hasOwner(entries []Entry, owner Entry) bool {
-	return slices.ContainsFunc(entries, func(e Entry) bool {
-		return e.Fields == owner.Fields || e.Manager == owner.Manager && e.SameOwner(owner)
-	})
+	return slices.DeleteFunc(p.others(v.before), func(owner Entry) bool { return slices.ContainsFunc(remaining, owner.SameOwner) })
 }
 
 func appendOwners(entries, more []Entry) []Entry {
 	for _, owner := range more {
-		if !hasOwner(entries, owner) {
+		if !slices.ContainsFunc(entries, owner.SameOwner) {
 			entries = append(entries, owner)
 		}
 	}

@@ -37,10 +37,10 @@ func (p predicted) outcome() outcome {
 		return outcomeConflict
 	case p.live == nil:
 		return outcomeCreated
-	case len(p.plan.Changes) > 0:
-		return outcomeChanged
+	case p.plan.Unchanged:
+		return outcomeUnchanged
 	}
-	return outcomeUnchanged
+	return outcomeChanged
 }
 
 func (c *prediction) newPrinter() *planPrinter {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -41,11 +43,12 @@ func (w *planPrinter) text(p predicted) string {
 		t.apiVersion = p.live.APIVersion()
 	}
 	t.add(t.painter.Paint(render.Bold, render.Escape(p.id().String())) + ": " + summary(p))
-	for _, change := range p.plan.Changes {
-		t.change(change)
+	for i, change := range p.plan.Changes {
+		rest := p.plan.Changes[i+1:]
+		t.change(change, len(rest) > 0 && isBelow(rest[0].Path, change.Path))
 	}
 	if p.plan.Conflict != nil {
-		t.add("  Nothing is applied. Drop these fields, match their values, or add --force-conflicts.")
+		t.add("  Not applied. Drop these fields, match their values, or add --force-conflicts.")
 	}
 	if p.plan.Release != nil {
 		t.add("  To have your next apply remove what is kept:")
@@ -64,6 +67,9 @@ func summary(p predicted) string {
 	if p.plan.Conflict != nil {
 		return render.Count(len(p.plan.Conflict.Conflicts), "conflict")
 	}
+	if len(p.plan.Changes) == 0 {
+		return "only its managedFields change"
+	}
 	counts := map[managedfields.Action]int{}
 	for _, change := range p.plan.Changes {
 		counts[change.Action]++
@@ -77,14 +83,23 @@ func summary(p predicted) string {
 	return strings.Join(parts, ", ")
 }
 
-func (t planText) change(c managedfields.Change) {
+func isBelow(path, parent fieldpath.Path) bool {
+	return len(path) > len(parent) && path[:len(parent)].Equals(parent)
+}
+
+// change leaves out the value of an item whose fields have lines of their own.
+func (t planText) change(c managedfields.Change, fieldsFollow bool) {
 	var line string
 	for _, look := range actionLooks {
 		if look.action == c.Action {
 			line = "  " + t.painter.Paint(look.style, look.sign+" "+fieldpath.FormatPath(c.Path))
 		}
 	}
-	t.add(line+t.values(c), t.why(c)...)
+	staysItem := c.Old != nil && c.New != nil && c.Action != managedfields.ActionConflict && c.Action != managedfields.ActionTaken
+	if c.Path[len(c.Path)-1].Key == nil || !fieldsFollow && !staysItem {
+		line += t.values(c)
+	}
+	t.add(line, t.why(c)...)
 }
 
 func (t planText) values(c managedfields.Change) string {
@@ -98,12 +113,22 @@ func (t planText) values(c managedfields.Change) string {
 		c.Action == managedfields.ActionLost && c.New != nil && c.Reason != managedfields.ReasonEdited:
 		before, after := t.contrast(c)
 		return ": " + before + " → " + after
-	case c.Path[len(c.Path)-1].FieldName == nil && c.Path[len(c.Path)-1].Index == nil:
-		return "" // The path shows the item's key, and its fields have lines of their own.
-	case c.New != nil:
-		return ": " + render.Truncate(t.inline(c.Path, c.New), widestInlineValue)
 	}
-	return ": " + render.Truncate(t.inline(c.Path, c.Old), widestInlineValue)
+	field := cmp.Or(c.New, c.Old)
+	value := t.masker.Value(c.Path, field.Value)
+	// The path shows a set's item, and a list item's key.
+	if item, isMap := value.(map[string]any); isMap && field.Element.Key != nil {
+		item = maps.Clone(item)
+		for _, key := range *field.Element.Key {
+			delete(item, key.Name)
+		}
+		if value = item; len(item) == 0 {
+			return ""
+		}
+	} else if field.Element.Value != nil {
+		return ""
+	}
+	return ": " + render.Truncate(render.Inline(value), widestInlineValue)
 }
 
 func (t planText) inline(path fieldpath.Path, field *managedfields.Field) string {
@@ -195,7 +220,7 @@ var reasonTexts = map[managedfields.Reason]string{
 	managedfields.ReasonEmpty:      "a null or empty value is not stored",
 	managedfields.ReasonDefault:    "the default",
 	managedfields.ReasonStringData: "from .stringData",
-	managedfields.ReasonEmptied:    "its last field goes",
+	managedfields.ReasonEmptied:    "emptying it leaves a null",
 	managedfields.ReasonNotWritten: "this request cannot change it",
 	managedfields.ReasonForce:      "by force",
 	managedfields.ReasonClientSide: "kubectl's upgrade from client-side apply",
