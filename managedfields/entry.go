@@ -41,7 +41,10 @@ type Entry struct {
 
 // SameOwner reports whether the server takes two entries for the same owner.
 // An applier is known by its name and subresource, an updater also by its version.
-func (e Entry) SameOwner(other Entry) bool { return e.owner() == other.owner() }
+func (e Entry) SameOwner(other Entry) bool {
+	return e.Manager == other.Manager && e.Operation == other.Operation && e.Subresource == other.Subresource &&
+		(e.Operation == OperationApply || e.APIVersion == other.APIVersion)
+}
 
 // owner returns the entry's identity in the server's own encoding, whose order
 // is that of the managers in a conflict message.

@@ -14,10 +14,11 @@ import (
 
 // The HTTP statuses of a RequestError.
 const (
-	statusBadRequest = 400
-	statusNotFound   = 404
-	statusConflict   = 409
-	statusInvalid    = 422
+	statusBadRequest  = 400
+	statusNotFound    = 404
+	statusConflict    = 409
+	statusInvalid     = 422
+	statusServerError = 500
 )
 
 const maxManagerBytes = 128

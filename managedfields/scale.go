@@ -17,6 +17,10 @@ func (w *write) scale() error {
 	if w.damaged != nil {
 		return w.damaged
 	}
+	if w.kind.Custom && w.owner.Operation == OperationApply {
+		return refuse(statusServerError, nil, "the server cannot apply to the scale of a custom resource (%v); use an update",
+			&VersionError{APIVersion: scaleKind.APIVersion()})
+	}
 	kind, err := openapi.Builtin().Lookup(scaleKind.APIVersion(), scaleKind.Kind)
 	if err != nil {
 		return err

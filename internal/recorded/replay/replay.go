@@ -56,8 +56,8 @@ func refusalClass(result *managedfields.Result, err error, step recorded.Step) s
 		return recorded.ClassMerge
 	case errors.As(err, &request) && request.Code != step.Error.Code:
 		return fmt.Sprint("status ", request.Code)
-	case request != nil && step.ErrorClass == recorded.ClassValidation:
-		return recorded.ClassValidation // the server finds some faults of the envelope only then
+	case request != nil && step.ErrorClass != recorded.ClassConflict:
+		return step.ErrorClass // the server meets some faults of the envelope only later
 	case request != nil:
 		return recorded.ClassRequest
 	case err != nil:
