@@ -4,11 +4,11 @@ package gocmd
 
 import (
 	"bytes"
-	"debug/buildinfo"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -125,9 +125,6 @@ func (b Builder) compile(engine Engine, pkg string, args ...string) (string, err
 // It looks for function names, which the runtime keeps in every binary, rather
 // than at the list of modules: that says what was asked for, not what was linked.
 func CheckEngine(binary string, want Engine) error {
-	if _, err := buildinfo.ReadFile(binary); err != nil {
-		return err
-	}
 	data, err := os.ReadFile(binary)
 	if err != nil {
 		return err
@@ -135,7 +132,8 @@ func CheckEngine(binary string, want Engine) error {
 	for engine, module := range map[Engine]string{Reference: ReferenceModule, DropIn: FieldmergeModule} {
 		// The drop-in has the reference's path but declares no method, so a
 		// method under that path is the reference's own code.
-		switch linked := bytes.Contains(data, []byte(module+"/value.(*")); {
+		method := regexp.MustCompile(regexp.QuoteMeta(module) + `/(value|schema|fieldpath|typed|merge)\.\(\*`)
+		switch linked := method.Match(data); {
 		case engine == want && !linked:
 			return fmt.Errorf("%s holds no code of %s", binary, module)
 		case engine != want && linked:
