@@ -95,7 +95,7 @@ func (r *request) convertsNothing() bool {
 func (r *request) merge(a *application, base *typed.TypedValue) (merged walk.Merged, err error) {
 	if haveSameType(base, a.config) {
 		var problems []walk.Problem
-		if merged, problems = walk.Merge(walk.ObjectOf(base).Node, a.wanted.Node, a.wanted.Type); len(problems) == 0 {
+		if merged, problems = walk.Merge(walk.ObjectOf(base), a.wanted); len(problems) == 0 {
 			return merged, nil
 		}
 	}

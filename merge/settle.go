@@ -22,8 +22,7 @@ func (r *request) trackedChanges(all walk.Changes, version fieldpath.APIVersion)
 
 func (r *request) changesAt(version fieldpath.APIVersion, before, after *typed.TypedValue) (changes, error) {
 	if haveSameType(before, after) {
-		left := walk.ObjectOf(before)
-		if all, problems := walk.Compare(left.Node, walk.ObjectOf(after).Node, left.Type); len(problems) == 0 {
+		if all, problems := walk.Compare(walk.ObjectOf(before), walk.ObjectOf(after)); len(problems) == 0 {
 			return r.trackedChanges(all, version), nil
 		}
 	}

@@ -2,7 +2,6 @@ package typed
 
 import (
 	"fmt"
-	"sync"
 
 	"github.com/fieldmerge/fieldmerge/schema"
 	"github.com/fieldmerge/fieldmerge/value"
@@ -14,24 +13,6 @@ type YAMLObject string
 // A Parser hands out the types of a schema. A literal is as good as one from NewParser.
 type Parser struct {
 	Schema schema.Schema
-}
-
-var schemaType = sync.OnceValue(func() ParseableType {
-	data, err := decodeYAML(YAMLObject(schema.SchemaSchemaYAML))
-	if err != nil {
-		panic(fmt.Errorf("schema.SchemaSchemaYAML: %w", err))
-	}
-	return parserOf(data).Type("schema")
-})
-
-// NewParser reads a schema. It checks only the structure, so a dangling name
-// fails when it is used; schema.Check finds such faults beforehand.
-func NewParser(schema YAMLObject) (*Parser, error) {
-	document, err := schemaType().FromYAML(schema)
-	if err != nil {
-		return nil, fmt.Errorf("unable to validate schema: %v", err) //nolint:errorlint // The cause is text only.
-	}
-	return parserOf(document.AsValue().Unstructured()), nil
 }
 
 // TypeNames returns the names of the schema's types, in its order.
@@ -65,9 +46,12 @@ func (p ParseableType) IsValid() bool {
 // FromYAML reads one YAML 1.1 document. Keys that are numbers or booleans become
 // strings, as they do in Kubernetes.
 func (p ParseableType) FromYAML(object YAMLObject, opts ...ValidationOptions) (*TypedValue, error) {
-	data, err := decodeYAML(object)
-	if err != nil {
+	var data any
+	if err := decodeOnly(object, &data, false); err != nil {
 		return nil, err
+	}
+	if faults := stringifyKeys(data); faults != nil {
+		return nil, faults
 	}
 	return p.FromUnstructured(data, opts...)
 }

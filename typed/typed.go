@@ -51,10 +51,11 @@ func AsTypedUnvalidated(v value.Value, s *schema.Schema, typeRef schema.TypeRef)
 }
 
 func init() {
-	walk.ObjectOf = func(typedValue any) walk.Object {
-		tv := typedValue.(*TypedValue)
-		return walk.Object{Node: tv.node(), Type: tv.shape(), Sound: tv.sound}
-	}
+	walk.ObjectOf = func(typedValue any) walk.Object { return typedValue.(*TypedValue).object() }
+}
+
+func (tv *TypedValue) object() walk.Object {
+	return walk.Object{Node: tv.node(), Type: tv.shape(), Sound: tv.sound}
 }
 
 func (tv *TypedValue) node() datum.Node {
@@ -121,7 +122,7 @@ func (tv TypedValue) Merge(pso *TypedValue) (*TypedValue, error) {
 	if err := tv.checkSameType(pso); err != nil {
 		return nil, err
 	}
-	merged, problems := walk.Merge(tv.node(), pso.node(), tv.shape())
+	merged, problems := walk.Merge(tv.object(), pso.object())
 	if len(problems) > 0 {
 		return nil, errorsOf(problems)
 	}
@@ -136,7 +137,7 @@ func (tv TypedValue) Compare(rhs *TypedValue) (c *Comparison, err error) {
 	if err := tv.checkSameType(rhs); err != nil {
 		return nil, err
 	}
-	changes, problems := walk.Compare(tv.node(), rhs.node(), tv.shape())
+	changes, problems := walk.Compare(tv.object(), rhs.object())
 	if len(problems) > 0 {
 		return nil, errorsOf(problems)
 	}

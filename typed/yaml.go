@@ -12,26 +12,22 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/datum"
 )
 
-// decodeYAML reads the one document in text. Empty text is null.
-func decodeYAML(text YAMLObject) (any, error) {
+// decodeOnly reads the one document in text. Empty text leaves target as it is,
+// and empty documents may follow.
+func decodeOnly(text YAMLObject, target any, strict bool) error {
 	decoder := yaml.NewDecoder(strings.NewReader(string(text)))
-	var data any
-	for first := true; ; first = false {
-		var document any
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			if faults := stringifyKeys(data); faults != nil {
-				return nil, faults
-			}
-			return data, nil
-		case err != nil:
-			return nil, err
-		case first:
-			data = document
-		case document != nil:
-			return nil, errors.New("yaml: expected one document, but found a second")
+	decoder.SetStrict(strict)
+	err := decoder.Decode(target)
+	for err == nil {
+		var another any
+		if err = decoder.Decode(&another); another != nil {
+			return errors.New("yaml: expected one document, but found a second")
 		}
 	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 // stringifyKeys makes every key in data a string, in place. Of several faults it

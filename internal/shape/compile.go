@@ -168,9 +168,9 @@ func (c *compiler) compileMap(t *Type, m *schema.Map) {
 	}
 	names := slices.Sorted(maps.Keys(byName))
 	t.index = nameindex.New(names)
-	t.fields = make([]*Type, len(names))
+	t.fields = make([]Field, len(names))
 	for i, name := range names {
-		t.fields[i] = c.compile(byName[name])
+		t.fields[i] = Field{name, c.compile(byName[name])}
 	}
 	element := m.ElementType
 	if element != (schema.TypeRef{}) {
@@ -198,7 +198,8 @@ func (c *compiler) compileList(t *Type, list *schema.List) {
 func (t *Type) finish() {
 	t.TakesAnyMap = t.Atom.Map != nil && len(t.fields) == 0 && t.other.takesAnything(map[*Type]bool{})
 	isBroken := func(part *Type) bool { return part != Undeclared && part.Problem != "" }
-	t.HasBrokenPart = isBroken(t.other) || isBroken(t.Item) || slices.ContainsFunc(t.fields, isBroken)
+	t.HasBrokenPart = isBroken(t.other) || isBroken(t.Item) ||
+		slices.ContainsFunc(t.fields, func(f Field) bool { return isBroken(f.Type) })
 }
 
 func (t *Type) takesAnything(assumed map[*Type]bool) bool {

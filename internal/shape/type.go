@@ -47,7 +47,7 @@ type Type struct {
 	Associative bool
 
 	index  nameindex.Index
-	fields []*Type
+	fields []Field
 	other  *Type // of undeclared fields
 
 	// Item is the type of a list's items.
@@ -62,6 +62,12 @@ type Type struct {
 	Name string
 	// Problem says why the type is Broken.
 	Problem string
+}
+
+// A Field is a declared field of a map.
+type Field struct {
+	Name string
+	Type *Type
 }
 
 // A Key is a key field of a list's items.
@@ -85,10 +91,20 @@ func (t *Type) TakesScalar(kind datum.Kind) bool { return t.scalars[kind] }
 func (t *Type) Field(name string) (field *Type, declared bool) {
 	if len(t.fields) > 0 {
 		if i := t.index.Find(name); i >= 0 {
-			return t.fields[i], true
+			return t.fields[i].Type, true
 		}
 	}
 	return t.other, false
+}
+
+// FieldsToProbe returns the declared fields by name, if asking a Go map of this
+// size for each is cheaper than iterating over it and looking each name up. It is
+// when the map has most of them: an iteration costs about four probes to start.
+func (t *Type) FieldsToProbe(size int) []Field {
+	if len(t.fields) < size || len(t.fields) > 2*size+3 {
+		return nil
+	}
+	return t.fields
 }
 
 // Other returns the type of a map's undeclared fields.

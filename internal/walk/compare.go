@@ -21,8 +21,10 @@ const (
 )
 
 // Compare returns the changes from left to right. The root is never among them.
-func Compare(left, right datum.Node, t *shape.Type) (Changes, []Problem) {
-	return newWalker().compareRoots(left, right, t)
+func Compare(left, right Object) (Changes, []Problem) {
+	w := newWalker()
+	w.sound = left.Sound && right.Sound
+	return w.compareRoots(left.Node, right.Node, left.Type)
 }
 
 // CompareWithin returns at least those changes whose paths are in scope, and
@@ -122,6 +124,12 @@ func (w *walker) compareLists(left, right datum.Node, t *shape.Type) {
 	if w.scoped && scope == "" {
 		return
 	}
+	// A write leaves most lists alone, and equality needs no index. Trying it on
+	// the outer lists only keeps the work linear however deeply lists nest.
+	if w.sound && w.lists < 2 && datum.Equal(left, right) {
+		return
+	}
+	w.lists++
 	leftIndex, rightIndex := w.sortedIndex(left, t), w.sortedIndex(right, t)
 	leftOK := w.checkIndex(leftIndex, left, t, true)
 	if w.checkIndex(rightIndex, right, t, true) && leftOK {
@@ -133,6 +141,7 @@ func (w *walker) compareLists(left, right datum.Node, t *shape.Type) {
 		}
 	}
 	w.scope = scope
+	w.lists--
 	w.releaseIndex(rightIndex)
 	w.releaseIndex(leftIndex)
 }

@@ -37,9 +37,6 @@ func SurveyOf(live, config datum.Node, t *shape.Type, known packed.Set) (Survey,
 	}
 	survey, problems := Survey{w.out.FinishAs(known), !w.changed, !w.irregular}, w.problems
 	w.release()
-	for i := range problems {
-		problems[i].Path = ""
-	}
 	return survey, problems
 }
 
@@ -70,16 +67,19 @@ func (w *walker) surveyChild(label packed.Label, live, config datum.Node, t *sha
 		return
 	}
 	mark := w.out.Open(label)
-	if w.enter(label) {
+	if w.deeper() {
 		w.surveyContainer(live, config, t.ShapeOf(kind), t)
 	}
-	w.leave()
+	w.shallower()
 	w.out.Close(mark, member)
 }
 
 func (w *walker) surveyContainer(live, config datum.Node, s shape.Shape, t *shape.Type) {
 	if s == shape.GranularList {
 		w.surveyList(live, config, t)
+		return
+	}
+	if w.surveyByProbing(live, config, t) {
 		return
 	}
 	fields := w.sortedFields(config)
@@ -89,6 +89,35 @@ func (w *walker) surveyContainer(live, config datum.Node, s shape.Shape, t *shap
 		w.surveyChild(packed.Field(name), live.Get(name), fields[i].Value, field, !declared)
 	}
 	w.fields.release(fields)
+}
+
+// surveyByProbing serves a small Go map whose fields are all declared. They come
+// out sorted and typed, with no iteration.
+func (w *walker) surveyByProbing(live, config datum.Node, t *shape.Type) bool {
+	const most = 8
+	fields, _ := config.GoMap()
+	if len(fields) == 0 || len(fields) > most {
+		return false
+	}
+	var found [most]struct {
+		field *shape.Field
+		data  any
+	}
+	count, probes := 0, t.FieldsToProbe(len(fields))
+	for i := 0; i < len(probes) && count < len(fields); i++ {
+		if data, ok := fields[probes[i].Name]; ok {
+			found[count].field, found[count].data = &probes[i], data
+			count++
+		}
+	}
+	if count < len(fields) {
+		return false
+	}
+	for i := 0; i < count && !w.stopped; i++ {
+		field := found[i].field
+		w.surveyChild(packed.Field(field.Name), live.Get(field.Name), datum.Of(found[i].data), field.Type, false)
+	}
+	return true
 }
 
 func (w *walker) surveyList(live, config datum.Node, t *shape.Type) {

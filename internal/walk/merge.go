@@ -18,9 +18,10 @@ type Merged struct {
 }
 
 // Merge lays right over left.
-func Merge(left, right datum.Node, t *shape.Type) (merged Merged, problems []Problem) {
+func Merge(left, right Object) (merged Merged, problems []Problem) {
 	w := newWalker()
-	problems = w.run(func() { merged.Data = w.merge(left, right, t) })
+	w.sound = left.Sound && right.Sound
+	problems = w.run(func() { merged.Data = w.merge(left.Node, right.Node, left.Type) })
 	merged.HasEmptyList = w.emptyList
 	w.release()
 	return merged, problems
@@ -63,10 +64,14 @@ func (w *walker) checkScalars(left, right datum.Node, t *shape.Type) {
 }
 
 func (w *walker) mergeChild(label packed.Label, left, right datum.Node, t *shape.Type) (data any) {
-	if w.enter(label) {
+	if w.ordered {
+		w.path = append(w.path, label)
+		defer func() { w.path = w.path[:len(w.path)-1] }()
+	}
+	if w.deeper() {
 		data = w.merge(left, right, t)
 	}
-	w.leave()
+	w.shallower()
 	return data
 }
 
@@ -96,15 +101,19 @@ func (w *walker) mergeMaps(left, right datum.Node, t *shape.Type) any {
 func (w *walker) copyMap(fields map[string]any, t *shape.Type, isLeft bool) any {
 	copied := maps.Clone(fields)
 	for name, data := range fields {
-		child := datum.Of(data)
-		if field, _ := t.Field(name); field.ShapeOf(child.Kind()).IsLeaf() {
+		kind := datum.Of(data).Kind()
+		if w.sound && kind != datum.Map && kind != datum.List {
 			continue
-		} else if isLeft {
-			copied[name] = w.mergeChild(packed.Field(name), child, datum.None(), field)
-		} else {
-			copied[name] = w.mergeChild(packed.Field(name), datum.None(), child, field)
 		}
-		if w.stopped {
+		field, _ := t.Field(name)
+		if field.ShapeOf(kind).IsLeaf() {
+			continue
+		}
+		left, right := datum.None(), datum.Of(data)
+		if isLeft {
+			left, right = right, left
+		}
+		if copied[name] = w.mergeChild(packed.Field(name), left, right, field); w.stopped {
 			break
 		}
 	}
@@ -118,6 +127,13 @@ const (
 )
 
 func (w *walker) mergeLists(left, right datum.Node, t *shape.Type) any {
+	if w.sound && right.Len() == 0 {
+		copied := make([]any, left.Len())
+		for i := range copied {
+			copied[i] = w.mergeItem(left.At(i), datum.None(), t)
+		}
+		return copied
+	}
 	leftIndex, rightIndex := w.index(left, t), w.sortedIndex(right, t)
 	defer w.releaseIndex(leftIndex)
 	defer w.releaseIndex(rightIndex)

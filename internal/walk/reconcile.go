@@ -46,7 +46,7 @@ func (w *walker) reconcile(set packed.Set, t *shape.Type) bool {
 			}
 		}
 		if below != shape.Undeclared {
-			w.path = append(w.path, entries.BelowLabel())
+			w.enter(entries.BelowLabel())
 			w.recorders[0].record(w.path, w.reconcile(entries.Below, below) && entries.HasBelow)
 			w.leave()
 		}

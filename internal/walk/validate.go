@@ -76,17 +76,8 @@ func (w *walker) validateMap(n datum.Node, t *shape.Type) {
 		}
 		return
 	}
-	// Validation is most of an unchanged request, so this loop calls nothing for a string.
 	if fields, ok := n.GoMap(); ok {
-		for name, data := range fields {
-			field, _ := t.Field(name)
-			if _, isString := data.(string); isString && field.TakesScalar(datum.String) {
-				continue
-			}
-			if !w.validateChild(packed.Field(name), datum.Of(data), field) {
-				return
-			}
-		}
+		w.validateGoMap(fields, t)
 		return
 	}
 	for name, child := range n.Fields {
@@ -94,6 +85,49 @@ func (w *walker) validateMap(n datum.Node, t *shape.Type) {
 			return
 		}
 	}
+}
+
+// validateGoMap is most of the time of most requests. It only finds out whether
+// there is a problem, and calls nothing for a string.
+func (w *walker) validateGoMap(fields map[string]any, t *shape.Type) {
+	unseen := len(fields)
+	probes := t.FieldsToProbe(unseen)
+	for i := 0; i < len(probes) && unseen > 0; i++ {
+		if data, ok := fields[probes[i].Name]; ok {
+			if unseen--; !isGoodString(data, probes[i].Type) && !w.validateUnnamed(datum.Of(data), probes[i].Type) {
+				return
+			}
+		}
+	}
+	if unseen == 0 {
+		return
+	}
+	for name, data := range fields {
+		field, declared := t.Field(name)
+		if declared && probes != nil || isGoodString(data, field) {
+			continue
+		}
+		if !w.validateUnnamed(datum.Of(data), field) {
+			return
+		}
+	}
+}
+
+func isGoodString(data any, t *shape.Type) bool {
+	_, isString := data.(string)
+	return isString && t.TakesScalar(datum.String)
+}
+
+func (w *walker) validateUnnamed(n datum.Node, t *shape.Type) bool {
+	if !w.deeper() {
+		return w.shallower()
+	}
+	if fields, ok := n.GoMap(); ok && t.Atom.Map != nil {
+		w.validateGoMap(fields, t)
+	} else {
+		w.validate(n, t)
+	}
+	return w.shallower()
 }
 
 // validateField reports whether to go on: a map is left at its first undeclared field.
@@ -109,6 +143,9 @@ func (w *walker) validateField(name string, child datum.Node, parent *shape.Type
 }
 
 func (w *walker) validateChild(label packed.Label, child datum.Node, t *shape.Type) bool {
+	if !w.ordered {
+		return w.validateUnnamed(child, t)
+	}
 	if w.enter(label) {
 		w.validate(child, t)
 	}

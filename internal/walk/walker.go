@@ -27,7 +27,8 @@ var ObjectOf func(typedValue any) Object
 type Problem struct{ Path, Message string }
 
 type walker struct {
-	path     []packed.Label
+	path     []packed.Label // kept only by walks that need it
+	depth    int
 	problems []Problem
 	// ordered is set for the second pass, which reports problems. The first
 	// follows Go's map order and stops at any.
@@ -50,6 +51,9 @@ type operation struct {
 	allowDuplicates bool
 	unmergeable     bool // a list is neither atomic nor associative
 
+	// merge and compare
+	sound bool // both sides are
+
 	// merge
 	emptyList bool
 
@@ -61,6 +65,7 @@ type operation struct {
 	changed, irregular bool
 
 	// compare
+	lists  int // how many the present path passes through
 	scoped bool
 	scope  packed.Set // what lies below the present path
 }
@@ -125,15 +130,25 @@ func (w *walker) run(pass func()) []Problem {
 // enter descends by one label. Whatever it returns, leave must follow.
 func (w *walker) enter(label packed.Label) bool {
 	w.path = append(w.path, label)
-	if len(w.path) > datum.MaxDepth {
-		w.failTooDeep()
-	}
-	return !w.stopped
+	return w.deeper()
 }
 
 // leave reports whether the walk goes on.
 func (w *walker) leave() bool {
 	w.path = w.path[:len(w.path)-1]
+	return w.shallower()
+}
+
+// deeper and shallower are enter and leave for a walk that reports no path.
+func (w *walker) deeper() bool {
+	if w.depth++; w.depth > datum.MaxDepth {
+		w.failTooDeep()
+	}
+	return !w.stopped
+}
+
+func (w *walker) shallower() bool {
+	w.depth--
 	return !w.stopped
 }
 
