@@ -3,7 +3,6 @@ package evolve_test
 import (
 	"fmt"
 	"slices"
-	"testing"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/random"
@@ -28,8 +27,7 @@ type world struct {
 }
 
 // newWorld returns nil for a schema that the strict check refuses.
-func newWorld(t *testing.T, model *random.Type) *world {
-	t.Helper()
+func newWorld(model *random.Type) *world {
 	catalog, err := openapi.Load([]byte(model.SchemaText()))
 	if err != nil {
 		return nil

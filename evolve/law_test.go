@@ -53,7 +53,7 @@ func eachTrial(t *testing.T, run func(*trial), wanted ...string) {
 			if g.OneIn(4) {
 				evolved = g.Evolve(evolved)
 			}
-			tr := &trial{T: t, g: g, before: newWorld(t, root(spec)), after: newWorld(t, root(evolved)), counts: counts}
+			tr := &trial{T: t, g: g, before: newWorld(root(spec)), after: newWorld(root(evolved)), counts: counts}
 			if tr.before == nil || tr.after == nil {
 				return
 			}
@@ -351,4 +351,31 @@ func TestAChangeWithNoUnsafeFindingHarmsNoObject(t *testing.T) {
 		tr.after.adopt(tr.before.object())
 		tr.wantSameOwnership()
 	}, "safe")
+}
+
+// The law cannot hold here: under the old schema the item stays without the
+// field, and under the new one that would be another item.
+func TestAnItemGoesWithTheLastOwnerOfItsNewKey(t *testing.T) {
+	model := func(keys ...string) *random.Type {
+		scalar := &random.Type{Kind: random.Scalar, Scalar: "string"}
+		item := &random.Type{Kind: random.Struct, Fields: []random.Field{{Name: "name", Type: scalar}, {Name: "zone", Type: scalar}}}
+		list := &random.Type{Kind: random.KeyedList, Keys: keys, Element: item}
+		return &random.Type{Kind: random.Struct, Fields: []random.Field{{Name: "spec", Type: list}}}
+	}
+	before, after := newWorld(model("name")), newWorld(model("name", "zone"))
+	if err := errors.Join(
+		before.write("u", parse(`spec: [{name: e}, {name: g}]`), false, false),
+		before.write("a", parse(`spec: [{name: e, zone: east}]`), true, false),
+	); err != nil {
+		t.Fatal(err)
+	}
+	repair := must(must(evolve.Compare(before.catalog, after.catalog)).Repair(before.object()))
+	wantFindings(t, "remaining", repair.Remaining, lines{`warning key-unowned .spec[name="e"] u`})
+	after.adopt(repair.Object)
+	if err := after.write("a", map[string]any{}, true, false); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(any(parse(`spec: [{name: g}]`)), after.live); diff != "" {
+		t.Errorf("object (-want +got):\n%s", diff)
+	}
 }
