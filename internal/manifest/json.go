@@ -8,7 +8,6 @@ import (
 	"io"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	kjson "sigs.k8s.io/json"
@@ -39,8 +38,9 @@ func jsonStart(text []byte) (offset int, found bool) {
 
 // parseJSON reads the values from start on.
 func parseJSON(s segment, start int) ([]*Document, error) {
+	at, passed := s.offset(start), start
 	// One value is the rule, and needs no pass to find its end.
-	if document, err := parseJSONValue(s, start, len(s.text)); err == nil {
+	if document, err := parseJSONValue(s.text[start:], at); err == nil {
 		return []*Document{document}, nil
 	}
 	var documents []*Document
@@ -53,7 +53,8 @@ func parseJSON(s segment, start int) ([]*Document, error) {
 			return nil, jsonError(s, start, err)
 		}
 		end := start + int(decoder.InputOffset())
-		document, err := parseJSONValue(s, end-len(raw), end)
+		at, passed = at.after(s.text[passed:end-len(raw)]), end-len(raw)
+		document, err := parseJSONValue(s.text[passed:end], at)
 		if err != nil {
 			return nil, err
 		}
@@ -61,14 +62,15 @@ func parseJSON(s segment, start int) ([]*Document, error) {
 	}
 }
 
-func parseJSONValue(s segment, start, end int) (*Document, error) {
+func parseJSONValue(text []byte, at Position) (*Document, error) {
 	document := &Document{Source: Source{
-		file: s.file,
-		tree: sync.OnceValue(func() *yaml.Node { return jsonTree(s.text[start:end], s.offset(start)) }),
+		file:    at.File,
+		locator: &locator{},
+		tree:    sync.OnceValue(func() *yaml.Node { return jsonTree(text, at) }),
 	}}
-	repeated, err := kjson.UnmarshalStrict(s.text[start:end], &document.Value, kjson.DisallowDuplicateFields)
+	repeated, err := kjson.UnmarshalStrict(text, &document.Value, kjson.DisallowDuplicateFields)
 	if err != nil {
-		return nil, errorAt(s.offset(start), "a number in this document is out of range")
+		return nil, errorAt(at, "a number in this document is out of range")
 	}
 	if len(repeated) > 0 {
 		// The converter knows the lines of both keys.
@@ -76,7 +78,7 @@ func parseJSONValue(s segment, start, end int) (*Document, error) {
 		if _, err := c.convert(document.tree(), 0); err != nil {
 			return nil, err
 		}
-		return nil, &Error{Position: s.offset(start), Err: repeated[0]}
+		return nil, &Error{Position: at, Err: repeated[0]}
 	}
 	return document, nil
 }
@@ -103,13 +105,7 @@ func jsonTree(text []byte, at Position) *yaml.Node {
 	open := []*yaml.Node{{}}
 	for seen := 0; ; {
 		next := len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n,:"))
-		for ; seen < next; seen++ {
-			if text[seen] == '\n' {
-				at.Line, at.Column = at.Line+1, 1
-			} else if utf8.RuneStart(text[seen]) {
-				at.Column++
-			}
-		}
+		at, seen = at.after(text[seen:next]), next
 		token, err := decoder.Token()
 		if err != nil {
 			return open[0].Content[0]

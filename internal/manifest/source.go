@@ -1,9 +1,11 @@
 package manifest
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -26,6 +28,15 @@ func (p Position) String() string {
 		return fmt.Sprintf("%s:%d", p.File, p.Line)
 	}
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+// after returns where text ends if it starts at p.
+func (p Position) after(text []byte) Position {
+	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
+		p.Line, p.Column, text = p.Line+bytes.Count(text, []byte("\n")), 1, text[last+1:]
+	}
+	p.Column += utf8.RuneCount(text)
+	return p
 }
 
 // Error is a fault at a place in the input.
@@ -56,7 +67,8 @@ type Source struct {
 	linesBefore int
 	// tree parses the text again when a position is first wanted: syntax trees
 	// are several times the size of the data, and most are never asked for.
-	tree func() *yaml.Node
+	tree    func() *yaml.Node
+	locator *locator
 	// items stands in for the part of tree under "items" in a List that was
 	// parsed in pieces.
 	items []Source
@@ -79,7 +91,7 @@ func (s Source) LocateAll(path fieldpath.Path) []Position {
 		return item.LocateAll(path[2:])
 	}
 	var positions []Position
-	for _, p := range descend(s.tree(), path) {
+	for _, p := range s.locator.descend(s.tree(), path) {
 		positions = append(positions, s.at(p.start))
 	}
 	return positions
@@ -93,10 +105,9 @@ func (s Source) At(path fieldpath.Path) Source {
 	if item, ok := s.piece(path); ok {
 		return item.At(path[2:])
 	}
-	tree := s.tree
-	return Source{file: s.file, linesBefore: s.linesBefore, tree: sync.OnceValue(func() *yaml.Node {
-		return descend(tree(), path)[0].value
-	})}
+	inner := s
+	inner.items, inner.tree = nil, sync.OnceValue(func() *yaml.Node { return s.locator.descend(s.tree(), path)[0].value })
+	return inner
 }
 
 // Errorf returns an *Error at the position of path.
@@ -119,12 +130,12 @@ func (s Source) piece(path fieldpath.Path) (Source, bool) {
 // place is a value and the node at which its entry starts.
 type place struct{ start, value *yaml.Node }
 
-func descend(root *yaml.Node, path fieldpath.Path) []place {
+func (l *locator) descend(root *yaml.Node, path fieldpath.Path) []place {
 	places := []place{{root, root}}
 	for _, pe := range path {
 		var next []place
 		for _, p := range places {
-			next = append(next, children(p.value, pe)...)
+			next = append(next, l.children(p.value, pe)...)
 		}
 		if len(next) == 0 {
 			break
@@ -134,10 +145,10 @@ func descend(root *yaml.Node, path fieldpath.Path) []place {
 	return places
 }
 
-func children(n *yaml.Node, pe fieldpath.PathElement) []place {
+func (l *locator) children(n *yaml.Node, pe fieldpath.PathElement) []place {
 	n = resolveAlias(n)
 	if pe.FieldName != nil {
-		if p, ok := field(n, *pe.FieldName); ok {
+		if p, ok := l.field(n, *pe.FieldName); ok {
 			return []place{p}
 		}
 		return nil
@@ -153,38 +164,55 @@ func children(n *yaml.Node, pe fieldpath.PathElement) []place {
 	}
 	var found []place
 	for _, item := range n.Content {
-		if pe.Value != nil && holds(item, *pe.Value) || pe.Key != nil && hasKey(item, *pe.Key) {
+		if pe.Value != nil && holds(item, *pe.Value) || pe.Key != nil && l.hasKey(item, *pe.Key) {
 			found = append(found, place{item, item})
 		}
 	}
 	return found
 }
 
-// field finds the entry that gives a map's field its value: the last one.
-func field(n *yaml.Node, name string) (place, bool) {
+// locator finds paths in one syntax tree. It keeps the entries of each wide map
+// that it meets, or placing a fault in every one of them would take quadratic time.
+type locator struct{ wide sync.Map }
+
+const wideMap = 32
+
+func (l *locator) field(n *yaml.Node, name string) (place, bool) {
 	n = resolveAlias(n)
-	if n.Kind != yaml.MappingNode {
-		return place{}, false
-	}
-	for i := len(n.Content) - 2; i >= 0; i -= 2 {
-		key, val := n.Content[i], n.Content[i+1]
-		if isMergeKey(key) {
-			for _, merged := range mergedMaps(val) {
-				if p, ok := field(merged, name); ok {
-					return p, true
-				}
-			}
-		} else if text, err := keyText(key); err == nil && text == name {
-			return place{key, val}, true
+	known, _ := l.wide.Load(n)
+	entries, cached := known.(map[string]place)
+	if !cached {
+		entries = map[string]place{}
+		addEntries(entries, n)
+		if len(entries) >= wideMap {
+			l.wide.Store(n, entries)
 		}
 	}
-	return place{}, false
+	p, ok := entries[name]
+	return p, ok
+}
+
+// addEntries follows the converter: of two entries, the later gives the value.
+func addEntries(entries map[string]place, n *yaml.Node) {
+	if n = resolveAlias(n); n.Kind != yaml.MappingNode {
+		return
+	}
+	for i := 0; i < len(n.Content); i += 2 {
+		key, val := n.Content[i], n.Content[i+1]
+		if isMergeKey(key) {
+			for _, merged := range slices.Backward(mergedMaps(val)) {
+				addEntries(entries, merged)
+			}
+		} else if name, err := keyText(key); err == nil {
+			entries[name] = place{key, val}
+		}
+	}
 }
 
 // hasKey lets an absent field match, since the key may hold its default.
-func hasKey(item *yaml.Node, key value.FieldList) bool {
+func (l *locator) hasKey(item *yaml.Node, key value.FieldList) bool {
 	return !slices.ContainsFunc(key, func(f value.Field) bool {
-		p, ok := field(item, f.Name)
+		p, ok := l.field(item, f.Name)
 		return ok && !holds(p.value, f.Value)
 	})
 }

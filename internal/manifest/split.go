@@ -30,10 +30,7 @@ type segment struct {
 func (s segment) line(n int) Position { return Position{File: s.file, Line: s.linesBefore + n} }
 
 func (s segment) offset(n int) Position {
-	before := s.text[:min(max(n, 0), len(s.text))]
-	p := s.line(1 + bytes.Count(before, []byte("\n")))
-	p.Column = len(before) - bytes.LastIndexByte(before, '\n')
-	return p
+	return Position{File: s.file, Line: s.linesBefore + 1, Column: 1}.after(s.text[:min(max(n, 0), len(s.text))])
 }
 
 // splitter cuts a stream before each "---" and between JSON values that start on

@@ -7,12 +7,12 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 var (
 	parserMessage   = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 	keyWithoutSpace = regexp.MustCompile(`^[ -]*([A-Za-z][\w./-]*):[^\s:]\S*\s*$`)
+	unusualSpace    = regexp.MustCompile(`(^[ -]*|:)[^\P{Zs} ]`)
 	tabIndentation  = regexp.MustCompile(`^[ -]*\t`)
 )
 
@@ -42,15 +42,34 @@ func syntaxError(s segment, err error) error {
 	number := faultyLine(s.text, ends, reported, err)
 	line := func(n int) []byte { return s.text[ends[n-1]:ends[n]] }
 
-	for n := number; n >= max(number-1, 1); n-- {
-		if tabIndentation.Match(line(n)) && (n == number || strings.Contains(problem, "tab")) {
-			return errorAt(s.line(n), "a tab is used for indentation; YAML needs spaces")
+	// A line without its ": " runs on into the next ones, where the parser complains.
+	for n := number; n >= max(number-2, 1); n-- {
+		if slip := typingSlip(line(n), n == number); slip != nil {
+			return &Error{Position: s.line(n), Err: slip}
 		}
-		if key := keyWithoutSpace.FindSubmatch(line(n)); key != nil && !bytes.Contains(line(n), []byte("- ")) {
-			return &Error{Position: s.line(n), Err: missingSpace(string(key[1]))}
+		if n < number && bytes.Contains(line(n), []byte(": ")) {
+			break
 		}
 	}
 	return &Error{Position: s.line(number), Err: errors.New(plainCause(problem, line(number), number == len(ends)-1))}
+}
+
+// typingSlip recognises what people type or paste by mistake.
+func typingSlip(line []byte, isFaulty bool) error {
+	content := bytes.TrimLeft(line, " \t")
+	switch key := keyWithoutSpace.FindSubmatch(line); {
+	case isFaulty && tabIndentation.Match(line):
+		return errors.New("a tab is used for indentation; YAML needs spaces")
+	case bytes.HasPrefix(content, []byte("```")):
+		return errors.New("this is a Markdown fence; remove the lines with ```")
+	case bytes.HasPrefix(content, []byte("//")):
+		return errors.New(`neither JSON nor YAML has "//" comments`)
+	case unusualSpace.Match(line):
+		return errors.New("the line has a non-breaking or other unusual space; retype it")
+	case key != nil && !bytes.Contains(line, []byte("- ")):
+		return missingSpace(string(key[1]))
+	}
+	return nil
 }
 
 // faultyLine searches by halves. ends[n] is the offset of the end of line n.
@@ -82,8 +101,6 @@ func plainCause(problem string, line []byte, isLast bool) string {
 		return "a quote is never closed; is the file truncated?"
 	case bytes.Contains(line, []byte("{{")):
 		return problem + "; if this is a {{ template }}, render it first"
-	case bytes.ContainsFunc(line, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsSpace(r) }):
-		return problem + "; the line has a non-breaking or other unusual space"
 	case isLast && !bytes.HasSuffix(line, []byte("\n")), strings.Contains(problem, "expected ',' or"):
 		return problem + "; is the file truncated?"
 	case strings.Contains(problem, "expected key"), strings.Contains(problem, "expected '-'"):

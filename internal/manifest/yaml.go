@@ -58,7 +58,7 @@ func parseYAML(s segment, depth int) (parsed, error) {
 		return roots
 	})
 	c := converter{
-		source: Source{file: s.file, linesBefore: s.linesBefore},
+		source: Source{file: s.file, linesBefore: s.linesBefore, locator: &locator{}},
 		limit:  aliasAllowance + aliasFactor*len(s.text),
 	}
 	var documents []*Document
