@@ -74,6 +74,9 @@ type Source struct {
 	items []Source
 }
 
+// File returns the name of the file. Unlike a position, it costs no second parse.
+func (s Source) File() string { return s.file }
+
 // Position returns where the value starts.
 func (s Source) Position() Position { return s.Locate(nil) }
 

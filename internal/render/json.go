@@ -9,25 +9,26 @@ import (
 // JSON returns unstructured data as indented JSON with sorted keys. Unlike
 // encoding/json it escapes every character that a terminal acts on, and has no
 // limit of depth for an object's managedFields to pass.
-func JSON(v any) []byte { return append(appendJSON(nil, v, 0), '\n') }
+func JSON(v any) []byte { return append(new(encoder).appendJSON(nil, v, 0), '\n') }
 
-func appendJSON(b []byte, v any, indent int) []byte {
+func (e *encoder) appendJSON(b []byte, v any, indent int) []byte {
+	b = e.spill(b)
 	switch v := v.(type) {
 	case string:
 		return appendJSONString(b, v)
 	case []any:
 		b = append(b, '[')
 		for i, item := range v {
-			b = appendJSON(startMember(b, i, indent+2), item, indent+2)
+			b = e.appendJSON(startMember(b, i, indent+2), item, indent+2)
 		}
-		return endMembers(b, len(v), indent, ']')
+		return endMembers(e.spill(b), len(v), indent, ']')
 	case map[string]any:
 		b = append(b, '{')
 		for i, key := range sortedKeys(v) {
 			b = appendJSONString(startMember(b, i, indent+2), key)
-			b = appendJSON(append(b, ": "...), v[key], indent+2)
+			b = e.appendJSON(append(b, ": "...), v[key], indent+2)
 		}
-		return endMembers(b, len(v), indent, '}')
+		return endMembers(e.spill(b), len(v), indent, '}')
 	}
 	return appendLiteral(b, v)
 }

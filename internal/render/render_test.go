@@ -132,6 +132,30 @@ func TestStreamEqualsWrite(t *testing.T) {
 	}
 }
 
+func TestLongOutputIsWrittenInPieces(t *testing.T) {
+	deep := map[string]any{"leaf": "a"}
+	for range 1000 {
+		deep = map[string]any{"a": []any{deep}}
+	}
+	for format, want := range map[Format][]byte{FormatJSON: JSON(deep), FormatYAML: YAML(deep)} {
+		var w pieceWriter
+		check(t, format.Write(&w, deep))
+		if !bytes.Equal(w.all, want) || w.largest > len(want)/4 {
+			t.Errorf("%s: wrote %d bytes of %d, up to %d at once", format, len(w.all), len(want), w.largest)
+		}
+	}
+}
+
+type pieceWriter struct {
+	all     []byte
+	largest int
+}
+
+func (w *pieceWriter) Write(p []byte) (int, error) {
+	w.all, w.largest = append(w.all, p...), max(w.largest, len(p))
+	return len(p), nil
+}
+
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

@@ -23,11 +23,33 @@ func (f Format) Write(w io.Writer, v any) error {
 	if err != nil {
 		return err
 	}
-	encode := JSON
+	e := &encoder{w: w}
 	if f == FormatYAML {
-		encode = YAML
+		return e.finish(e.appendYAML(nil, v, 0))
 	}
-	_, err = w.Write(encode(v))
+	return e.finish(append(e.appendJSON(nil, v, 0), '\n'))
+}
+
+// encoder passes its buffer on as it fills, since indentation makes the text of a
+// deep value far larger than the value. The zero encoder keeps it all.
+type encoder struct {
+	w   io.Writer
+	err error
+}
+
+func (e *encoder) spill(b []byte) []byte {
+	if e.w == nil || len(b) < 64<<10 {
+		return b
+	}
+	e.err = e.finish(b)
+	return b[:0]
+}
+
+func (e *encoder) finish(b []byte) error {
+	if e.err != nil {
+		return e.err
+	}
+	_, err := e.w.Write(b)
 	return err
 }
 
@@ -77,14 +99,14 @@ func (s *Stream) Add(item any) error {
 		return nil
 	}
 	var b []byte
+	e := &encoder{w: s.w}
 	if s.held != nil {
-		b, s.held = s.appendItem(b, s.held), nil
+		b, s.held = s.appendItem(e, b, s.held), nil
 	}
-	_, err = s.w.Write(s.appendItem(b, item))
-	return err
+	return e.finish(s.appendItem(e, b, item))
 }
 
-func (s *Stream) appendItem(b []byte, item any) []byte {
+func (s *Stream) appendItem(e *encoder, b []byte, item any) []byte {
 	index := s.written
 	s.written++
 	head, _ := s.frame()
@@ -92,9 +114,9 @@ func (s *Stream) appendItem(b []byte, item any) []byte {
 		b = append(b, head...)
 	}
 	if s.format == FormatYAML {
-		return appendYAML(append(b, "- "...), item, 2)
+		return e.appendYAML(append(b, "- "...), item, 2)
 	}
-	return appendJSON(startMember(b, index, 4), item, 4)
+	return e.appendJSON(startMember(b, index, 4), item, 4)
 }
 
 func (s *Stream) frame() (head, tail string) {

@@ -9,11 +9,11 @@ const longestSimpleKey = 1000
 //
 // The YAML libraries are not used because their output does not always read
 // back: they leave the key "<<" bare, and mangle some block scalars.
-func YAML(v any) []byte { return appendYAML(nil, v, 0) }
+func YAML(v any) []byte { return new(encoder).appendYAML(nil, v, 0) }
 
 // appendYAML continues a line that is indented already.
-func appendYAML(b []byte, v any, indent int) []byte {
-	if !isBlock(v) {
+func (e *encoder) appendYAML(b []byte, v any, indent int) []byte {
+	if b = e.spill(b); !isBlock(v) {
 		return appendLeaf(b, v, max(indent, 2))
 	}
 	if items, ok := v.([]any); ok {
@@ -21,7 +21,7 @@ func appendYAML(b []byte, v any, indent int) []byte {
 			if i > 0 {
 				b = appendSpaces(b, indent)
 			}
-			b = appendYAML(append(b, "- "...), item, indent+2)
+			b = e.appendYAML(append(b, "- "...), item, indent+2)
 		}
 		return b
 	}
@@ -35,19 +35,19 @@ func appendYAML(b []byte, v any, indent int) []byte {
 		} else {
 			b = append(b, text...)
 		}
-		b = appendField(append(b, ':'), m[key], indent)
+		b = e.appendField(append(b, ':'), m[key], indent)
 	}
 	return b
 }
 
-func appendField(b []byte, v any, indent int) []byte {
+func (e *encoder) appendField(b []byte, v any, indent int) []byte {
 	if !isBlock(v) {
 		return appendLeaf(append(b, ' '), v, indent+2)
 	}
 	if _, isList := v.([]any); !isList {
 		indent += 2
 	}
-	return appendYAML(appendSpaces(append(b, '\n'), indent), v, indent)
+	return e.appendYAML(appendSpaces(append(b, '\n'), indent), v, indent)
 }
 
 func isBlock(v any) bool {
