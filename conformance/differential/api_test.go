@@ -97,7 +97,7 @@ func addFields(api map[string]string, name string, fields *types.Struct) {
 			api[name+"."+field.Name()] += " embedded"
 		}
 	}
-	if len(order) == fields.NumFields() {
+	if len(order) == fields.NumFields() && name != "UpdaterBuilder" { // which has Corrected too
 		api[name+" literal"] = strings.Join(order, ", ") // callers may leave the keys out
 	}
 }

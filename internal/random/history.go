@@ -13,6 +13,8 @@ type Limits struct {
 	OneSchema bool
 	// NoIgnore leaves out ignore rules.
 	NoIgnore bool
+	// SeveralVersions leaves out histories at one version.
+	SeveralVersions bool
 }
 
 // History makes a scenario step by step, each step from the outcome of the last.
@@ -39,6 +41,9 @@ func (g *Generator) History(limits Limits) *History {
 		Type: g.Type(), g: g, limits: limits,
 		versions:  []string{"v1", "v2", "v3"}[:Pick(g, 1, 1, 1, 1, 2, 2, 2, 3)],
 		manifests: map[string]any{}, versionOf: map[string]string{},
+	}
+	if limits.SeveralVersions && len(h.versions) == 1 {
+		h.versions = []string{"v1", "v2"}
 	}
 	if len(h.versions) > 1 && !limits.OneSchema && g.OneIn(2) {
 		h.rename = map[string]string{}
@@ -190,14 +195,14 @@ func (h *History) write(stored any) fixture.Step {
 }
 
 func (h *History) manifest(last, live any) any {
-	switch choice := h.g.IntN(12); {
-	case choice < 3 && last != nil:
+	switch choice := h.g.IntN(13); {
+	case choice < 2 && last != nil:
 		return last
-	case choice < 7 && last != nil:
+	case choice < 6 && last != nil:
 		return h.g.Mutate(h.Type, last, Pick(h.g, 4, 10, 30))
 	case choice < 10:
-		return h.g.Mutate(h.Type, live, Pick(h.g, 3, 6))
-	case h.g.OneIn(6):
+		return h.g.Mutate(h.Type, live, Pick(h.g, 3, 6, 100))
+	case h.g.OneIn(3):
 		return object{}
 	default:
 		return h.g.Manifest(h.Type)

@@ -8,28 +8,22 @@
 package random
 
 import (
+	"iter"
 	"math/rand/v2"
 )
 
-// Source is a stream of choices. Zero is always the simplest choice, so a
-// source that shrinks its stream shrinks what is made from it.
-type Source interface {
-	// IntN returns a number in [0, n).
-	IntN(n int) int
-}
-
-// Generator makes data from a Source.
+// Generator makes data that depends only on its seed.
 type Generator struct {
-	source Source
+	source *rand.Rand
 	// Wide makes some maps and lists of dozens of entries.
 	Wide bool
 	// bigNumbers, around 2^53, are among the numbers if set.
 	bigNumbers []any
 }
 
-// New returns a generator that draws from source.
-func New(source Source) *Generator {
-	g := &Generator{source: source}
+// Seeded returns a generator.
+func Seeded(seed uint64) *Generator {
+	g := &Generator{source: rand.New(rand.NewPCG(seed, 0))}
 	g.Wide = g.OneIn(8)
 	if g.OneIn(6) {
 		// No two of these round to one float.
@@ -38,8 +32,16 @@ func New(source Source) *Generator {
 	return g
 }
 
-// Seeded returns a generator whose output depends only on the seed.
-func Seeded(seed uint64) *Generator { return New(rand.New(rand.NewPCG(seed, 0))) }
+// Seeds yields the seeds from 1 to count, each with its generator.
+func Seeds(count uint64) iter.Seq2[uint64, *Generator] {
+	return func(yield func(uint64, *Generator) bool) {
+		for i := range count {
+			if !yield(i+1, Seeded(i+1)) {
+				return
+			}
+		}
+	}
+}
 
 // IntN returns a number in [0, n).
 func (g *Generator) IntN(n int) int { return g.source.IntN(n) }
