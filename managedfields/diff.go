@@ -56,7 +56,9 @@ func Diff(before, after map[string]any, options DiffOptions) []Difference {
 		if object == nil {
 			return nil
 		}
-		return Owners(object, options.Catalog).Root
+		field := Owners(object, options.Catalog).Root
+		field.Value = withoutMetadata(object, serverMetadata...)
+		return field
 	}
 	d := differ{ignored: options.IgnoreManagers}
 	d.compare(root(before), root(after))

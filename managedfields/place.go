@@ -10,10 +10,9 @@ import (
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
-// systemMetadata names the fields of metadata that the server sets or that
-// identify the object.
-var systemMetadata = []string{
-	"name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp",
+// serverMetadata names the fields of metadata that the server sets.
+var serverMetadata = []string{
+	"uid", "resourceVersion", "generation", "creationTimestamp",
 	"deletionTimestamp", "deletionGracePeriodSeconds", "selfLink", "managedFields",
 }
 
@@ -78,17 +77,19 @@ func (o *Ownership) place(object map[string]any, root rootType) {
 	for i := range o.Entries {
 		cursors[i] = &setCursor{owner: &o.Entries[i], below: o.Entries[i].Fields}
 	}
-	o.Root = &Field{Value: withoutManagedFields(object), System: true, typ: root.Type}
+	o.Root = &Field{Value: withoutMetadata(object, "managedFields"), System: true, typ: root.Type}
 	p := placer{apiVersion: tree.String(object, "apiVersion"), deduced: root.deduced}
 	p.place(o.Root, cursors)
 	o.Unmatched = p.unmatched
 }
 
-// withoutManagedFields shares all else with object.
-func withoutManagedFields(object map[string]any) map[string]any {
+// withoutMetadata returns a copy that lacks the named metadata, and shares all else.
+func withoutMetadata(object map[string]any, names ...string) map[string]any {
 	if metadata := tree.Map(object, "metadata"); metadata != nil {
 		object, metadata = maps.Clone(object), maps.Clone(metadata)
-		delete(metadata, "managedFields")
+		for _, name := range names {
+			delete(metadata, name)
+		}
 		object["metadata"] = metadata
 	}
 	return object
@@ -176,7 +177,7 @@ func isSystemField(parent *Field, name string) bool {
 	if parent.Parent == nil {
 		return name == "apiVersion" || name == "kind" || name == "metadata"
 	}
-	return slices.Contains(systemMetadata, name)
+	return name == "name" || name == "namespace" || slices.Contains(serverMetadata, name)
 }
 
 func (p *placer) placeItems(field *Field, items []any, cursors []*setCursor) [][]*setCursor {

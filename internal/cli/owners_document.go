@@ -128,7 +128,7 @@ func (p ownersPrinter) notes(field *managedfields.Field) []string {
 		return nil
 	}
 	notes := p.ownerNotes(field.Owners)
-	if field.Atomic && len(field.Children) > 0 {
+	if field.Atomic && len(field.Children) > 0 && len(field.Owners) > 0 {
 		notes = append(notes, p.painter.Paint(render.Faint, "atomic"))
 	}
 	return notes
