@@ -77,7 +77,7 @@ func (o *Ownership) place(object map[string]any, root rootType) {
 	for i := range o.Entries {
 		cursors[i] = &setCursor{owner: &o.Entries[i], below: o.Entries[i].Fields}
 	}
-	o.Root = &Field{Value: withoutMetadata(object, "managedFields"), System: true, typ: root.Type}
+	o.Root = &Field{Value: withoutManagedFields(object), System: true, typ: root.Type}
 	p := placer{apiVersion: tree.String(object, "apiVersion"), deduced: root.deduced}
 	p.place(o.Root, cursors)
 	o.Unmatched = p.unmatched
@@ -249,4 +249,8 @@ func fitsKeys(cursors []*setCursor, list locate.Type) bool {
 		}
 	}
 	return true
+}
+
+func withoutManagedFields(object map[string]any) map[string]any {
+	return withoutMetadata(object, "managedFields")
 }

@@ -41,7 +41,7 @@ func Validate(manifest map[string]any, catalog *openapi.Catalog) ([]Fault, error
 		path := fieldpath.MakePathOrDie("metadata", "managedFields")
 		v.faults = append(v.faults, Fault{Path: path, Indexed: path, Message: "must not be in a manifest that is applied"})
 	}
-	v.check(withoutMetadata(manifest, "managedFields"), locate.TypeOf(kind.Type), kind.Definition)
+	v.check(withoutManagedFields(manifest), locate.TypeOf(kind.Type), kind.Definition)
 	return v.faults, nil
 }
 

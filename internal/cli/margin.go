@@ -119,7 +119,7 @@ func (m *margin) String() string {
 // column returns the leftmost column at which the most notes stand beside their
 // lines. It does not follow a few long lines to the right.
 func (m *margin) column() int {
-	const narrowest, usual = 8, 64
+	const narrowest, usual = 8, 72
 	aligned := make([]int, max(usual, m.columns*2/3)+1)
 	for _, line := range m.lines {
 		if len(line.notes) == 0 {
