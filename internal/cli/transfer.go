@@ -142,7 +142,7 @@ func (c *transferCommand) transfer(s subject) (edit, error) {
 }
 
 func (c *transferCommand) addDeletions(summary *margin, s subject, next *manifest.Object, deleted []managedfields.Difference) {
-	heading := "  the next apply of " + render.Escape(next.Position().File)
+	heading := "  the next apply of " + render.Escape(next.File())
 	if len(deleted) == 0 {
 		summary.add(heading + " would delete nothing")
 		return
