@@ -35,7 +35,7 @@ func serverCollapses(s spot) bool {
 	}
 	entry := s.to.Entry()
 	untyped := entry.Name == "__untyped_deduced_" || entry.Name == "" && entry.Scalar != nil && *entry.Scalar == schema.Untyped
-	return !untyped || s.to.Map.Fields != nil
+	return !untyped || s.to.Fields != nil
 }
 
 // reportShares names the owners that come to share an atomic value. Which of

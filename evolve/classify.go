@@ -85,7 +85,8 @@ func prunes(kind *openapi.Kind) bool { return kind.Source != openapi.SourceMerge
 func (c *classifier) id(p place, parent int, step string) int {
 	name := typeName{parent: parent, name: step}
 	if p.Name != "" {
-		name = typeName{parent: -1, name: p.Name}
+		// The root of a merge schema is a copy of its type, with metadata added.
+		name = typeName{parent: -1, name: strings.TrimSuffix(p.Name, " with envelope")}
 	}
 	if c.ids[name] == 0 {
 		c.ids[name] = len(c.ids) + 1

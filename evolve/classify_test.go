@@ -127,6 +127,13 @@ func TestASharedTypeIsReportedAtEachPlaceAndARecursiveOneOnce(t *testing.T) {
 		[]string{"unsafe key-promoted .left.children", "unsafe key-promoted .right.children"})
 }
 
+func TestARootThatContainsItselfIsReportedOnce(t *testing.T) {
+	chain := func(scalar string) *openapi.Catalog {
+		return mergeTypes(`- {name: root, map: {fields: [{name: next, type: {namedType: root}}, {name: id, type: {scalar: ` + scalar + `}}]}}`)
+	}
+	wantFindings(t, "findings", must(evolve.Compare(chain("string"), chain("numeric"))).Findings(), []string{"unsafe field-type-changed .id"})
+}
+
 func TestTypesWithExponentiallyManyPlacesEnd(t *testing.T) {
 	ladder := func(scalar string) *openapi.Catalog {
 		types := "- {name: root, map: {fields: [{name: f, type: {namedType: t0}}]}}\n"

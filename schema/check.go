@@ -218,7 +218,7 @@ func (c *checker) keys(l *List) {
 		if item.Map == nil {
 			continue
 		}
-		field, declared := item.Map.FindField(key)
+		field, declared := item.FindField(key)
 		if !declared {
 			c.report("key %q is not a field of the list's items", key)
 		} else if shapes, known := c.shapes(field.Type); known && shapes.Scalar == nil {

@@ -58,7 +58,7 @@ func (c *checker) mapMisfit(entries map[string]any, shapes Atom, depth int) stri
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		ref := shapes.Map.ElementType
-		if field, declared := shapes.Map.FindField(name); declared {
+		if field, declared := shapes.FindField(name); declared {
 			ref = field.Type
 		} else if ref == (TypeRef{}) {
 			return fmt.Sprintf("field %q is not declared", name)
