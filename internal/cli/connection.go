@@ -78,7 +78,7 @@ func (c *connection) arguments(object *manifest.Object) []string {
 	if id.Namespace != "" {
 		words = append(words, "-n", id.Namespace)
 	}
-	switch file := object.Position().File; file {
+	switch file := object.File(); file {
 	case "":
 		return append(words, c.flagsAgain()...)
 	case "stdin":

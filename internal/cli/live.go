@@ -46,10 +46,11 @@ func (l *live) load(ctx context.Context, manifests []*manifest.Object) (*manifes
 		return nil, nil, err
 	}
 	index := &manifest.Index{}
+	catalog, err := l.schemas.load(objects, manifests)
 	for _, object := range objects {
 		index.Add(object)
+		l.app.warnOfHiddenVersions(object, catalog)
 	}
-	catalog, err := l.schemas.load(objects, manifests)
 	return index, catalog, err
 }
 

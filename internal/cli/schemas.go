@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
 	"github.com/fieldmerge/fieldmerge/openapi"
 	"github.com/fieldmerge/fieldmerge/schema"
 )
@@ -167,7 +168,7 @@ func (a *app) loadSchemaDocument(document *manifest.Document, typeName string) (
 		return nil, document.Errorf(nil, "%w", err)
 	}
 	for _, warning := range catalog.Warnings() {
-		a.warnf("%s: %s", document.Position().File, warning)
+		a.warnf("%s: %s", document.File(), warning)
 	}
 	if typeName == "" || catalog.MergeSchema() == nil {
 		return catalog, nil
@@ -176,6 +177,26 @@ func (a *app) loadSchemaDocument(document *manifest.Document, typeName string) (
 		return nil, document.Errorf(nil, "--type: %w", err)
 	}
 	return catalog, nil
+}
+
+// warnOfHiddenVersions points out a manager at a version that OpenAPI lacks.
+// Only the CRD tells a removed version, which breaks every apply, from one that
+// is merely not served.
+func (a *app) warnOfHiddenVersions(object *manifest.Object, catalog *openapi.Catalog) {
+	for _, entry := range tree.List(object.Content, "metadata", "managedFields") {
+		fields, _ := entry.(map[string]any)
+		version := tree.String(fields, "apiVersion")
+		if version == "" || version == object.APIVersion() {
+			continue
+		}
+		name := object.ID().Kind
+		if kind, err := catalog.Lookup(object.APIVersion(), name); err != nil || !kind.Custom || kind.Source == openapi.SourceCRD {
+			return
+		}
+		if _, err := catalog.Lookup(version, name); err != nil {
+			a.warnf("%s %s is taken to be removed, but may only be unserved: to tell, give its CRD with --schema", name, version)
+		}
+	}
 }
 
 func isCRD(object *manifest.Object) bool {

@@ -60,6 +60,7 @@ func (s *survey) subjects(ctx context.Context, args []string) iter.Seq2[subject,
 				break
 			}
 			s.count(object)
+			s.app.warnOfHiddenVersions(object, catalog)
 			if len(s.source.files) > 0 && isCRD(object) {
 				definitions = append(definitions, object)
 			}

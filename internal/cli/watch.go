@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/fieldmerge/fieldmerge/internal/cluster"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/render"
@@ -24,7 +22,7 @@ type ownersWatch struct {
 	now    *nowFlag
 	query  managedfields.Query
 
-	trackers map[types.UID]*managedfields.Tracker
+	trackers map[manifest.ID]*managedfields.Tracker
 	// starting counts the watches that are still listing.
 	starting int
 }
@@ -51,7 +49,7 @@ func (w *ownersWatch) run(ctx context.Context, args []string) error {
 	if running == 0 {
 		return errors.New("none of these resources can be watched")
 	}
-	w.trackers, w.starting = map[types.UID]*managedfields.Tracker{}, running
+	w.trackers, w.starting = map[manifest.ID]*managedfields.Tracker{}, running
 	for running > 0 {
 		select {
 		case <-ctx.Done():
@@ -132,10 +130,11 @@ func (w *ownersWatch) noteStart() {
 }
 
 func (w *ownersWatch) observe(event cluster.Event) error {
-	object, uid := &manifest.Object{Content: event.Object.Object}, event.Object.GetUID()
+	object := &manifest.Object{Content: event.Object.Object}
+	id := object.ID()
 	change := ownersChange{object: object, time: w.clock(), event: eventChanged}
 	if event.Type == cluster.Gone {
-		delete(w.trackers, uid)
+		delete(w.trackers, id)
 		change.event = eventGone
 		return w.print(change)
 	}
@@ -143,10 +142,10 @@ func (w *ownersWatch) observe(event cluster.Event) error {
 	if err != nil {
 		w.app.warnf("%v", w.app.objectError(object, err))
 	}
-	if w.trackers[uid] == nil {
-		w.trackers[uid], change.event = &managedfields.Tracker{}, eventAppeared
+	if w.trackers[id] == nil {
+		w.trackers[id], change.event = &managedfields.Tracker{}, eventAppeared
 	}
-	change.handovers = slices.DeleteFunc(w.trackers[uid].Observe(entries), func(h managedfields.Handover) bool { return !w.concerns(h) })
+	change.handovers = slices.DeleteFunc(w.trackers[id].Observe(entries), func(h managedfields.Handover) bool { return !w.concerns(h) })
 	if event.Type == cluster.Listed || len(change.handovers) == 0 {
 		return nil
 	}

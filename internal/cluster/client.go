@@ -6,9 +6,11 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http/httptrace"
 	"net/url"
 	"sync/atomic"
@@ -114,41 +116,46 @@ func IsFatal(err error) bool {
 	return errors.As(err, &unreachable) || apierrors.IsUnauthorized(err) || errors.Is(err, context.Canceled)
 }
 
+var errSilence = errors.New("no answer")
+
 // send returns the whole body of the answer, so that a slow consumer never
 // holds a request open.
 func (c *Client) send(ctx context.Context, request *rest.Request) ([]byte, error) {
-	wait := c.timeout
-	if wait == 0 {
-		wait = laterAnswerWait
-		if !c.answered.Load() {
-			wait = firstAnswerWait
+	firstWait := cmp.Or(c.timeout, firstAnswerWait)
+	if !c.answered.Load() {
+		return c.sendWithin(ctx, request.MaxRetries(1), firstWait)
+	}
+	body, err := c.sendWithin(ctx, request, cmp.Or(c.timeout, laterAnswerWait))
+	if silent := (*UnreachableError)(nil); errors.As(err, &silent) && errors.Is(err, errSilence) {
+		// One aggregated API can hang while the rest of the server is well.
+		if _, err := c.sendWithin(ctx, c.rest.Get().AbsPath("version").MaxRetries(0), firstWait); !IsFatal(err) {
+			return nil, silent.Cause
 		}
 	}
+	return body, err
+}
+
+func (c *Client) sendWithin(ctx context.Context, request *rest.Request, wait time.Duration) ([]byte, error) {
 	bounded, cancel := context.WithCancelCause(quiet(ctx))
 	defer cancel(nil)
-	silence := time.AfterFunc(wait, func() { cancel(fmt.Errorf("no answer within %v (see --request-timeout)", wait)) })
-	defer silence.Stop()
 	// The clock starts with the connection: before it, a credential plugin may
 	// be waiting for a person to log in.
-	silence.Stop()
+	silence := time.AfterFunc(math.MaxInt64, func() { cancel(fmt.Errorf("%w within %v (see --request-timeout)", errSilence, wait)) })
+	defer silence.Stop()
 	trace := &httptrace.ClientTrace{GetConn: func(string) { silence.Reset(wait) }}
-	if !c.answered.Load() {
-		request = request.MaxRetries(1)
-	}
 
 	result := request.Do(httptrace.WithClientTrace(bounded, trace))
 	body, err := result.Raw()
-	if err != nil {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if bounded.Err() != nil {
-			return nil, &UnreachableError{Server: c.Server, Cause: context.Cause(bounded)}
-		}
-		return nil, c.explain(result.Error())
+	switch {
+	case err == nil:
+		c.answered.Store(true)
+		return body, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case bounded.Err() != nil:
+		return nil, &UnreachableError{Server: c.Server, Cause: context.Cause(bounded)}
 	}
-	c.answered.Store(true)
-	return body, nil
+	return nil, c.explain(result.Error())
 }
 
 // explain tells a server's refusal from a failure to get any answer.

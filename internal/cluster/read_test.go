@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,6 +43,24 @@ func TestUnreachable(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 		})
+	}
+}
+
+func TestOneSlowResourceIsNotAnUnreachableServer(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "configmaps") {
+			<-r.Context().Done()
+		}
+		_, _ = fmt.Fprint(w, `{"kind":"APIGroupList"}`)
+	}))
+	defer server.Close()
+	client := clientOf(t, server.URL, time.Second)
+	if _, err := client.Discover(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	_, err := client.Get(t.Context(), configMaps, "n", "a")
+	if err == nil || cluster.IsFatal(err) || !strings.Contains(err.Error(), "no answer within 1s") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -120,13 +140,14 @@ func event(eventType, object string) string {
 }
 
 func TestWatchSurvivesDropsAndExpiry(t *testing.T) {
+	recreated := strings.Replace(configMap("b", 7), `"uid":"b"`, `"uid":"new"`, 1)
 	client := scripted(t,
 		exchange{request: listAll, body: page(`"resourceVersion":"3"`, configMap("a", 1), configMap("b", 2), configMap("c", 3))},
 		exchange{request: watchFrom(3), body: event("MODIFIED", configMap("a", 4)) + `{"type":"MODI`, drop: true},
 		exchange{request: watchFrom(4), status: 403, body: failure(403, "Forbidden", "")},
 		exchange{request: watchFrom(4), body: event("BOOKMARK", `{"metadata":{"resourceVersion":"5"}}`)},
 		exchange{request: watchFrom(5), body: event("ERROR", failure(410, "Expired", ""))},
-		exchange{request: listAll, body: page(`"resourceVersion":"9"`, configMap("a", 4), configMap("b", 7), configMap("d", 8))},
+		exchange{request: listAll, body: page(`"resourceVersion":"9"`, configMap("a", 4), recreated, configMap("d", 8))},
 		exchange{request: watchFrom(9), body: event("DELETED", configMap("d", 10))},
 	)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
@@ -142,7 +163,7 @@ func TestWatchSurvivesDropsAndExpiry(t *testing.T) {
 			cancel()
 		}
 	})
-	want := "listed a, listed b, listed c, started, changed a, interrupted, expired, changed b, changed d, gone c, gone d"
+	want := "listed a, listed b, listed c, started, changed a, interrupted, expired, gone b, changed b, changed d, gone c, gone d"
 	if got := strings.Join(got, ", "); got != want || !errors.Is(err, context.Canceled) {
 		t.Errorf("got  %s, %v\nwant %s", got, err, want)
 	}

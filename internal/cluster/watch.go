@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,8 +41,8 @@ const (
 	Started
 	// Changed is an object that was created, changed, or came to be selected.
 	Changed
-	// Gone is an object that was deleted or is no longer selected. Only its
-	// identity can be relied on.
+	// Gone is an object that was deleted or is no longer selected. It has only
+	// its kind, namespace and name.
 	Gone
 	// Interrupted says that the watch failed and is being tried again.
 	Interrupted
@@ -63,19 +64,26 @@ type watcher struct {
 	resource        selector.Resource
 	request         selector.Request
 	handle          func(Event)
-	known           map[types.UID]sighting
+	known           map[types.NamespacedName]sighting
 	resourceVersion string // empty when a list is due
 	connected       bool   // a watch was accepted at least once
 	interrupted     bool   // and the present failure has been reported
 }
 
-type sighting struct{ namespace, name, resourceVersion string }
+type sighting struct {
+	uid             types.UID
+	resourceVersion string
+}
+
+func nameOf(object *unstructured.Unstructured) types.NamespacedName {
+	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
+}
 
 // Watch lists the objects of a request and then reports their changes, until
 // ctx ends or the server refuses for good. It outlives dropped connections and
 // expired resourceVersions, and reports no state of an object twice.
 func (c *Client) Watch(ctx context.Context, r selector.Resource, request selector.Request, handle func(Event)) error {
-	w := &watcher{client: c, resource: r, request: request, handle: handle, known: map[types.UID]sighting{}}
+	w := &watcher{client: c, resource: r, request: request, handle: handle, known: map[types.NamespacedName]sighting{}}
 	if err := w.list(ctx, Listed); err != nil {
 		return err
 	}
@@ -133,38 +141,44 @@ func sleep(ctx context.Context, pause time.Duration) error {
 func (w *watcher) list(ctx context.Context, as EventType) error {
 	missing := maps.Clone(w.known)
 	resourceVersion, err := w.client.visitPages(ctx, w.resource, w.request, func(object *unstructured.Unstructured) error {
-		delete(missing, object.GetUID())
+		delete(missing, nameOf(object))
 		w.saw(as, object)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	for _, uid := range slices.Sorted(maps.Keys(missing)) {
-		object := &unstructured.Unstructured{}
-		object.SetGroupVersionKind(w.resource.GroupVersion().WithKind(w.resource.Kind))
-		object.SetNamespace(missing[uid].namespace)
-		object.SetName(missing[uid].name)
-		object.SetUID(uid)
-		w.lost(object)
+	byText := func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }
+	for _, name := range slices.SortedFunc(maps.Keys(missing), byText) {
+		w.lost(name)
 	}
 	w.resourceVersion = resourceVersion
 	return nil
 }
 
 func (w *watcher) saw(as EventType, object *unstructured.Unstructured) {
-	now := sighting{object.GetNamespace(), object.GetName(), object.GetResourceVersion()}
-	if w.known[object.GetUID()] != now {
-		w.known[object.GetUID()] = now
-		w.handle(Event{Type: as, Object: object})
+	name, now := nameOf(object), sighting{object.GetUID(), object.GetResourceVersion()}
+	last, known := w.known[name]
+	if known && last == now {
+		return
 	}
+	if last.uid != now.uid {
+		w.lost(name) // deleted and created again, while nobody watched
+	}
+	w.known[name] = now
+	w.handle(Event{Type: as, Object: object})
 }
 
-func (w *watcher) lost(object *unstructured.Unstructured) {
-	if _, known := w.known[object.GetUID()]; known {
-		delete(w.known, object.GetUID())
-		w.handle(Event{Type: Gone, Object: object})
+func (w *watcher) lost(name types.NamespacedName) {
+	if _, known := w.known[name]; !known {
+		return
 	}
+	delete(w.known, name)
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(w.resource.GroupVersion().WithKind(w.resource.Kind))
+	object.SetNamespace(name.Namespace)
+	object.SetName(name.Name)
+	w.handle(Event{Type: Gone, Object: object})
 }
 
 // follow runs one watch to its end, after a list if one is due.
@@ -221,7 +235,7 @@ func (w *watcher) dispatch(eventType watch.EventType, data []byte) error {
 	case watch.Added, watch.Modified:
 		w.saw(Changed, object)
 	case watch.Deleted:
-		w.lost(object)
+		w.lost(nameOf(object))
 	case watch.Bookmark, watch.Error:
 	}
 	return nil
