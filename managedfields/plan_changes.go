@@ -231,6 +231,9 @@ func (p *planner) ownershipChange(v versions) {
 		if len(p.result.After) > 0 && !slices.ContainsFunc(others, func(e Entry) bool { return e.Manager == ancientChanges }) {
 			p.add(v, Change{Action: ActionLost, Reason: ReasonEdited, Owners: losers})
 		}
+	case len(losers) > 0 && !p.isApply():
+		// Items that come to share a key are all the updater's.
+		p.add(v, Change{Action: ActionTaken, Reason: ReasonUpdate, Owners: losers})
 	case had && !has && p.isApply():
 		change := Change{Action: ActionKept, Reason: ReasonCoOwned, Owners: others}
 		if len(others) == 0 {

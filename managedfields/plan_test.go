@@ -1,7 +1,9 @@
 package managedfields_test
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/fieldmerge/fieldmerge/managedfields"
+	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
 // A tool that must not surprise its users looks at the plan before it applies.
@@ -121,6 +124,62 @@ func TestPlan(t *testing.T) {
 			}
 		})
 	}
+}
+
+// TestPlansOfRecordedStepsLeaveNothingOut checks that each difference in value,
+// and each manager that loses a stored field, appears in the plan.
+func TestPlansOfRecordedStepsLeaveNothingOut(t *testing.T) {
+	for _, step := range recordedSteps(t) {
+		server := serverOfStep(t, step)
+		request := managedfields.Request{Live: step.Live, Object: step.Request, Manager: step.Manager, Force: step.Force, Subresource: step.Subresource}
+		write, explain := server.Apply, server.PlanApply
+		if step.Op == "update" {
+			write, explain = server.Update, server.PlanUpdate
+		}
+		result, err := write(request)
+		plan, planErr := explain(request)
+		var conflict *managedfields.ConflictError
+		switch {
+		case errors.As(err, &conflict):
+			if planErr != nil || plan.Conflict.Error() != err.Error() || len(plan.Changes) == 0 {
+				t.Errorf("%s: a conflict has the plan %v, %v", step.Name, plan, planErr)
+			}
+		case err != nil || planErr != nil:
+			if fmt.Sprint(err) != fmt.Sprint(planErr) {
+				t.Errorf("%s: the write fails with %v, the plan with %v", step.Name, err, planErr)
+			}
+		case step.Live != nil:
+			for _, missing := range unexplained(result, plan, server.Catalog, step.Manager) {
+				t.Errorf("%s: the plan lacks %s: %q", step.Name, missing, planLines(plan))
+			}
+		}
+	}
+}
+
+func unexplained(result *managedfields.Result, plan *managedfields.Plan, catalog *openapi.Catalog, writer string) []string {
+	lines := strings.Join(planLines(plan), "\n")
+	var missing []string
+	for _, d := range managedfields.Diff(result.Live, result.Object, managedfields.DiffOptions{Catalog: openapi.Join(openapi.Builtin(), catalog)}) {
+		path := d.Path()
+		if !slices.ContainsFunc(plan.Changes, func(c managedfields.Change) bool {
+			n := min(len(path), len(c.Path))
+			return path[:n].Equals(c.Path[:n])
+		}) {
+			missing = append(missing, path.String())
+		}
+	}
+	for _, before := range result.Before {
+		lost := before.Fields
+		if at := slices.IndexFunc(result.After, before.SameOwner); at >= 0 {
+			// To be given the whole of what has become atomic is no loss of its parts.
+			after := result.After[at].Fields
+			lost = lost.Difference(after).RecursiveDifference(after.Difference(before.Fields))
+		}
+		if before.Manager != writer && !lost.Empty() && !strings.Contains(lines, before.String()) && len(plan.Warnings) == 0 {
+			missing = append(missing, fmt.Sprintf("the loss of %s by %s", lost, before))
+		}
+	}
+	return missing
 }
 
 func planStep(t *testing.T, last *managedfields.Plan, step string) *managedfields.Plan {

@@ -3,6 +3,7 @@ package managedfields
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
@@ -24,6 +25,7 @@ const (
 	WarnLeftBehind       WarningRule = "left-behind"       // the settings of a former type stay
 	WarnOwnershipErased  WarningRule = "ownership-erased"  // an update erases all managedFields
 	WarnEntryDropped     WarningRule = "entry-dropped"     // an entry's version no longer exists
+	WarnEntriesFolded    WarningRule = "entries-folded"    // the oldest updaters become ancient-changes
 	WarnNoManagedFields  WarningRule = "no-managed-fields" // the live object has none
 	WarnKubectlMigration WarningRule = "kubectl-migration" // kubectl does more than the server
 	WarnNotWritten       WarningRule = "not-written"       // the endpoint ignores a part of the request
@@ -76,7 +78,26 @@ func (p *planner) resultWarnings() []Warning {
 	for _, entry := range p.result.DroppedEntries {
 		all = append(all, warning(WarnEntryDropped, nil, "%q loses all its fields, since %s no longer exists", entry.Manager, entry.APIVersion))
 	}
+	if folded := p.foldedManagers(); len(folded) > 0 {
+		all = append(all, warning(WarnEntriesFolded, nil, "an object has at most %d updaters, so the fields of %s go to %q", maxUpdaters, someOf(folded), ancientChanges))
+	}
 	return all
+}
+
+// foldedManagers returns, quoted, the updaters whose fields ancient-changes gains.
+func (p *planner) foldedManagers() []string {
+	var names []string
+	for _, ancient := range p.result.After {
+		if ancient.Manager != ancientChanges {
+			continue
+		}
+		for _, entry := range p.result.Before {
+			if entry.Operation == OperationUpdate && !slices.ContainsFunc(p.result.After, entry.SameOwner) && !entry.Fields.Intersection(ancient.Fields).Empty() {
+				names = append(names, strconv.Quote(entry.Manager))
+			}
+		}
+	}
+	return names
 }
 
 func (p *planner) trackingWarnings() []Warning {

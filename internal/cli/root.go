@@ -5,6 +5,7 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -32,6 +33,8 @@ type app struct {
 
 	color       choice
 	showSecrets bool
+	// started is set once the command line has been accepted.
+	started bool
 
 	// mu guards the fields below, and stderr.
 	mu     sync.Mutex
@@ -52,7 +55,19 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	a := newApp(args[0], stdin, stdout, stderr)
 	root := a.newRoot()
 	root.SetArgs(commandFirst(root, args[1:]))
-	return a.finish(root.ExecuteContext(ctx))
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.started {
+		err = usageError(cmd, err)
+	}
+	return a.finish(err)
+}
+
+// usageError puts cobra's complaint on one line, and its suggestions in a hint.
+func usageError(cmd *cobra.Command, err error) error {
+	if complaint, names, found := strings.Cut(err.Error(), "\n\nDid you mean this?"); found {
+		return withHint(errors.New(complaint), "did you mean %s?", strings.Join(strings.Fields(names), " or "))
+	}
+	return withHint(err, "see '%s --help'", cmd.CommandPath())
 }
 
 func newApp(program string, stdin io.Reader, stdout, stderr io.Writer) *app {
@@ -92,9 +107,6 @@ Exit codes: 0 fine; 1 a finding, such as a conflict or a difference;
 	}
 	root.SetOut(a.out)
 	root.SetErr(a.stderr)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return withHint(err, "see '%s --help'", cmd.CommandPath())
-	})
 
 	flags := root.PersistentFlags()
 	a.color = choice{value: "auto", allowed: []string{"auto", "always", "never"}}
@@ -105,6 +117,11 @@ Exit codes: 0 fine; 1 a finding, such as a conflict or a difference;
 	for _, newCommand := range commands {
 		cmd := newCommand(a)
 		cmd.Example = strings.ReplaceAll(cmd.Example, "  fieldmerge ", "  "+a.name+" ")
+		run := cmd.RunE
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			a.started = true
+			return run(cmd, args)
+		}
 		root.AddCommand(cmd)
 	}
 	return root
