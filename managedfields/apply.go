@@ -91,7 +91,8 @@ func (w *write) mergeManifest(live, manifest *typed.TypedValue, owners ledger, f
 	}
 	updated := owners.withSets(managed)
 	entry := w.owner
-	if entry.Time = w.now; merged == nil {
+	entry.Time, w.needsDefaults = w.now, merged != nil
+	if merged == nil {
 		merged, entry.Time = live, owners[self].Time
 	}
 	if set := managed[self]; set != nil {

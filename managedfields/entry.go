@@ -141,7 +141,8 @@ func (e EntryErrors) Unwrap() []error {
 }
 
 // Entries reads an object's managedFields, in their stored order. If some are
-// damaged, it returns the sound ones together with an [EntryErrors].
+// damaged, it returns the sound ones together with an [EntryErrors]. As on the
+// server, list keys above 2^53 are rounded.
 func Entries(object map[string]any) ([]Entry, error) {
 	stored, _ := tree.Get(object, "metadata", "managedFields")
 	items, isList := stored.([]any)

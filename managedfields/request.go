@@ -37,6 +37,9 @@ func namesPath(names ...string) fieldpath.Path {
 
 // newWrite checks a request's envelope and takes copies of its objects.
 func (s Server) newWrite(request Request, operation Operation) (*write, error) {
+	if request.Manager == "" && operation == OperationUpdate {
+		return nil, refuse(statusInvalid, nil, "fieldManager: Required value: the server would take it from the client's User-Agent")
+	}
 	if err := checkManagerName(request.Manager); err != nil {
 		return nil, err
 	}

@@ -17,10 +17,6 @@ func (w *write) scale() error {
 	if w.damaged != nil {
 		return w.damaged
 	}
-	if w.kind.Custom && w.owner.Operation == OperationApply {
-		return refuse(statusServerError, nil, "the server cannot apply to the scale of a custom resource (%v); use an update",
-			&VersionError{APIVersion: scaleKind.APIVersion()})
-	}
 	kind, err := openapi.Builtin().Lookup(scaleKind.APIVersion(), scaleKind.Kind)
 	if err != nil {
 		return err
@@ -40,8 +36,17 @@ func (w *write) scale() error {
 			inner.liveEntries = append(inner.liveEntries, entry)
 		}
 	}
+	// The server hands the Scale of an apply to the custom resource's converter,
+	// both to adopt an unowned one and to store a changed one.
+	appliesToCustom := w.kind.Custom && w.owner.Operation == OperationApply
+	if appliesToCustom && len(inner.liveEntries) == 0 {
+		return errCustomScale()
+	}
 	if err := inner.run(); err != nil {
 		return err
+	}
+	if appliesToCustom && inner.needsDefaults {
+		return errCustomScale()
 	}
 	if replicas, _ = tree.Get(inner.result.merged, "spec", "replicas"); replicas == nil {
 		replicas = int64(0)
@@ -54,6 +59,11 @@ func (w *write) scale() error {
 		w.result.Forced = append(w.result.Forced, w.conflictInParent(forced))
 	}
 	return nil
+}
+
+func errCustomScale() error {
+	return refuse(statusServerError, nil, "%v (the server cannot change the scale of a custom resource by an apply; use an update)",
+		&VersionError{APIVersion: scaleKind.APIVersion()})
 }
 
 // replicasPathAt returns no path for a version that cannot be scaled.

@@ -31,10 +31,7 @@ func (w *write) readLive(live map[string]any) error {
 	}
 	w.live = live
 	w.tolerateNewerFields()
-	w.live = w.storageKind().Default(live)
-	if w.storageKind() != w.kind && len(w.result.NewerFields) == 0 {
-		w.live, _ = w.kind.Prune(w.live)
-	}
+	w.live = w.readBack(live)
 	w.result.Live = tree.Clone(w.live)
 	return nil
 }
@@ -76,7 +73,27 @@ func (w *write) withSecretData(object map[string]any) map[string]any {
 
 // store turns the merged object and its entries into what the server stores.
 func (w *write) store() error {
-	object := w.limitToEndpoint(tree.Clone(w.result.merged))
+	object := w.admit(tree.Clone(w.result.merged))
+	if w.result.RefusedNulls = w.kind.RefusedNulls(object); len(w.result.RefusedNulls) == 0 {
+		if w.needsDefaults {
+			object = w.admit(w.withSecretData(w.kind.Default(w.result.merged)))
+		}
+		if tree.Equal(object, w.live) && sameButForTimes(w.result.After, w.liveEntries) {
+			w.result.After = w.liveEntries
+		}
+		object = w.prune(w.kind, object)
+		if storage := w.storageKind(); storage != w.kind {
+			object = w.prune(storage, object)
+		}
+		object = w.readBack(object)
+	}
+	w.result.Object = object
+	return setEntries(object, w.result.After)
+}
+
+// admit undoes in object what no request to this endpoint can change.
+func (w *write) admit(object map[string]any) map[string]any {
+	object = w.limitToEndpoint(object)
 	for _, name := range assignedMetadata {
 		restoreField(object, w.live, "metadata", name)
 	}
@@ -84,19 +101,17 @@ func (w *write) store() error {
 	if w.namespace != "" {
 		tree.Set(object, w.namespace, "metadata", "namespace")
 	}
-	w.result.RefusedNulls = w.kind.RefusedNulls(object)
-	if len(w.result.RefusedNulls) == 0 {
-		object = w.withSecretData(w.kind.Default(object))
+	return object
+}
+
+// readBack returns a stored object as a client at the request's version gets it.
+func (w *write) readBack(object map[string]any) map[string]any {
+	storage := w.storageKind()
+	object = storage.Default(object)
+	if storage != w.kind && len(w.result.NewerFields) == 0 {
+		object, _ = w.kind.Prune(object)
 	}
-	if tree.Equal(object, w.live) && sameButForTimes(w.result.After, w.liveEntries) {
-		w.result.After = w.liveEntries
-	}
-	object = w.prune(w.kind, object)
-	if storage := w.storageKind(); storage != w.kind && len(w.result.RefusedNulls) == 0 && len(w.result.NewerFields) == 0 {
-		object, _ = w.kind.Prune(storage.Default(w.prune(storage, object)))
-	}
-	w.result.Object = object
-	return setEntries(object, w.result.After)
+	return object
 }
 
 func sameButForTimes(a, b []Entry) bool {

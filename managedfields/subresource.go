@@ -25,29 +25,40 @@ func checkSubresource(kind *openapi.Kind, subresource string) error {
 	return nil
 }
 
-// statusLimits says what a write to a built-in kind's status cannot do, beyond
-// changing or owning the spec. Each kind has code of its own for this in the
-// server, and OpenAPI does not tell.
+// statusLimits says which fields a write to a kind's status does not come to
+// own, and which it does not change. The two need not agree.
 type statusLimits struct {
 	unowned, unchanged [][]string
 }
 
 var (
-	labelsOnly    = [][]string{{"metadata", "labels"}}
-	podLifecycle  = [][]string{{"metadata", "deletionTimestamp"}, {"metadata", "ownerReferences"}}
-	wholeMetadata = [][]string{{"metadata"}}
-
-	builtinStatusLimits = map[string]statusLimits{
-		"Deployment":                 {unowned: labelsOnly, unchanged: labelsOnly},
-		"Pod":                        {unowned: podLifecycle, unchanged: podLifecycle},
-		"APIService":                 {unowned: wholeMetadata, unchanged: wholeMetadata},
-		"CustomResourceDefinition":   {unowned: wholeMetadata, unchanged: wholeMetadata},
-		"FlowSchema":                 {unowned: wholeMetadata, unchanged: wholeMetadata},
-		"PriorityLevelConfiguration": {unowned: wholeMetadata, unchanged: wholeMetadata},
-		"ValidatingAdmissionPolicy":  {unowned: wholeMetadata, unchanged: wholeMetadata},
-		"VolumeAttachment":           {unowned: wholeMetadata, unchanged: wholeMetadata},
-	}
+	specOnly        = [][]string{{"spec"}}
+	specAndLabels   = [][]string{{"spec"}, {"metadata", "labels"}}
+	specAndOwners   = [][]string{{"spec"}, {"metadata", "deletionTimestamp"}, {"metadata", "ownerReferences"}}
+	specAndMetadata = [][]string{{"spec"}, {"metadata"}}
 )
+
+// builtinStatusLimits has the kinds that limit more or less than the spec. Each
+// has code of its own for this in the server, and OpenAPI does not tell.
+var builtinStatusLimits = map[string]statusLimits{
+	"APIService":                 {unowned: specAndMetadata, unchanged: specAndMetadata},
+	"CustomResourceDefinition":   {unowned: specAndMetadata, unchanged: specOnly},
+	"Deployment":                 {unowned: specAndLabels, unchanged: specAndLabels},
+	"FlowSchema":                 {unowned: specAndMetadata, unchanged: specAndMetadata},
+	"Pod":                        {unowned: specAndOwners, unchanged: specAndOwners},
+	"PriorityLevelConfiguration": {unowned: specAndMetadata, unchanged: specAndMetadata},
+	"ResourceClaim":              {unowned: specOnly, unchanged: specAndMetadata},
+	"ServiceCIDR":                {unchanged: specAndMetadata},
+	"ValidatingAdmissionPolicy":  {unowned: specAndMetadata, unchanged: specAndMetadata},
+	"VolumeAttachment":           {unowned: specAndMetadata, unchanged: specAndMetadata},
+}
+
+func (w *write) statusLimits() statusLimits {
+	if limits, found := builtinStatusLimits[w.kind.Kind]; found && !w.kind.Custom {
+		return limits
+	}
+	return statusLimits{unowned: specOnly, unchanged: specOnly}
+}
 
 // ignoreFilters returns, by version, what the write neither owns nor conflicts on.
 func (w *write) ignoreFilters(owners ledger) map[fieldpath.APIVersion]fieldpath.Filter {
@@ -56,11 +67,9 @@ func (w *write) ignoreFilters(owners ledger) map[fieldpath.APIVersion]fieldpath.
 	}
 	ignored := fieldpath.NewSet(namesPath("status"))
 	if w.owner.Subresource == subresourceStatus {
-		ignored = fieldpath.NewSet(namesPath("spec"))
-		if !w.kind.Custom {
-			for _, names := range builtinStatusLimits[w.kind.Kind].unowned {
-				ignored.Insert(namesPath(names...))
-			}
+		ignored = fieldpath.NewSet()
+		for _, names := range w.statusLimits().unowned {
+			ignored.Insert(namesPath(names...))
 		}
 	}
 	filter := fieldpath.NewExcludeSetFilter(ignored)
@@ -88,8 +97,7 @@ func (w *write) limitToEndpoint(object map[string]any) map[string]any {
 		restoreField(limited, object, "status")
 		return limited
 	default:
-		restoreField(object, w.live, "spec")
-		for _, names := range builtinStatusLimits[w.kind.Kind].unchanged {
+		for _, names := range w.statusLimits().unchanged {
 			restoreField(object, w.live, names...)
 		}
 	}

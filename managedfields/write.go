@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/builtin"
 	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/undeclared"
 	"github.com/fieldmerge/fieldmerge/merge"
 	"github.com/fieldmerge/fieldmerge/openapi"
 	"github.com/fieldmerge/fieldmerge/typed"
@@ -27,6 +29,9 @@ type write struct {
 	live        map[string]any // without managedFields; nil for a create
 	liveEntries []Entry
 	damaged     error // the live entries that could not be read
+
+	// needsDefaults is set by an apply whose merge differs from the live object.
+	needsDefaults bool
 
 	versions *versionConverter
 	result   *Result
@@ -57,11 +62,13 @@ func (w *write) run() error {
 // emptyObject is what the server takes for the live object of a create. That of
 // a built-in kind already has every struct that is not behind a pointer.
 func (w *write) emptyObject() map[string]any {
-	empty := map[string]any{"apiVersion": w.kind.APIVersion(), "kind": w.kind.Kind}
-	if w.kind.Custom {
-		return empty
+	empty := map[string]any{}
+	if name := w.kind.Type.TypeRef.NamedType; name != nil && w.kind.Source != openapi.SourceMergeSchema {
+		empty = builtin.Zero(*name)
+		undeclared.Remove(w.kind.Type, empty) // the schema may be an older server's
 	}
-	return w.kind.Default(empty)
+	empty["apiVersion"], empty["kind"] = w.kind.APIVersion(), w.kind.Kind
+	return empty
 }
 
 // parse types an object that may have been stored, and so may repeat list keys.

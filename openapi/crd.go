@@ -17,24 +17,32 @@ import (
 const crdKind = "CustomResourceDefinition"
 
 type crdSpec struct {
-	Group string
-	Scope Scope
+	Group string `json:"group"`
+	Scope Scope  `json:"scope"`
 	Names struct {
-		Kind, Plural, Singular string
-		ShortNames, Categories []string
-	}
-	PreserveUnknownFields bool
-	Conversion            struct{ Strategy string }
-	Versions              []crdVersion
+		Kind       string   `json:"kind"`
+		Plural     string   `json:"plural"`
+		Singular   string   `json:"singular"`
+		ShortNames []string `json:"shortNames"`
+		Categories []string `json:"categories"`
+	} `json:"names"`
+	PreserveUnknownFields bool `json:"preserveUnknownFields"`
+	Conversion            struct {
+		Strategy string `json:"strategy"`
+	} `json:"conversion"`
+	Versions []crdVersion `json:"versions"`
 }
 
 type crdVersion struct {
-	Name            string
-	Served, Storage bool
-	Subresources    struct {
-		Status *struct{}
-		Scale  *struct{ SpecReplicasPath string }
-	}
+	Name         string `json:"name"`
+	Served       bool   `json:"served"`
+	Storage      bool   `json:"storage"`
+	Subresources struct {
+		Status *struct{} `json:"status"`
+		Scale  *struct {
+			SpecReplicasPath string `json:"specReplicasPath"`
+		} `json:"scale"`
+	} `json:"subresources"`
 }
 
 // FromCRD returns a catalog of every version of a CustomResourceDefinition,

@@ -7,13 +7,15 @@ import "github.com/fieldmerge/fieldmerge/internal/tree"
 // object, but replaces an atomic value whole: without these, an unchanged
 // manifest would seem to change the object on every apply.
 var defaultsInAtoms = map[string]func(fields map[string]any){
-	"io.k8s.api.core.v1.ObjectFieldSelector":                 fieldDefault("apiVersion", "v1"),
-	"io.k8s.api.core.v1.EndpointPort":                        fieldDefault("protocol", "TCP"),
-	"io.k8s.api.networking.v1.NetworkPolicyPort":             fieldDefault("protocol", "TCP"),
-	"io.k8s.api.admissionregistration.v1.RuleWithOperations": fieldDefault("scope", "*"),
-	"io.k8s.api.rbac.v1.RoleRef":                             fieldDefault("apiGroup", rbacGroup),
-	"io.k8s.api.rbac.v1.Subject":                             defaultSubject,
-	"io.k8s.api.apps.v1.StatefulSetSpec":                     defaultClaimTemplates,
+	"io.k8s.api.core.v1.ObjectFieldSelector":                      fieldDefault("apiVersion", "v1"),
+	"io.k8s.api.core.v1.EndpointPort":                             fieldDefault("protocol", "TCP"),
+	"io.k8s.api.networking.v1.NetworkPolicyPort":                  fieldDefault("protocol", "TCP"),
+	"io.k8s.api.admissionregistration.v1.RuleWithOperations":      fieldDefault("scope", "*"),
+	"io.k8s.api.admissionregistration.v1.NamedRuleWithOperations": fieldDefault("scope", "*"),
+	"io.k8s.api.admissionregistration.v1.MatchResources":          defaultMatchResources,
+	"io.k8s.api.rbac.v1.RoleRef":                                  fieldDefault("apiGroup", rbacGroup),
+	"io.k8s.api.rbac.v1.Subject":                                  defaultSubject,
+	"io.k8s.api.apps.v1.StatefulSetSpec":                          defaultClaimTemplates,
 }
 
 const rbacGroup = "rbac.authorization.k8s.io"
@@ -25,6 +27,15 @@ func fieldDefault(name, text string) func(map[string]any) {
 func setDefault(fields map[string]any, text string, names ...string) {
 	if v, _ := tree.Get(fields, names...); v == nil || v == "" {
 		tree.Set(fields, text, names...)
+	}
+}
+
+func defaultMatchResources(match map[string]any) {
+	setDefault(match, "Equivalent", "matchPolicy")
+	for _, name := range []string{"namespaceSelector", "objectSelector"} {
+		if match[name] == nil {
+			match[name] = map[string]any{}
+		}
 	}
 }
 

@@ -38,12 +38,13 @@ func (t *Type) roundTrip(v any) any {
 	case timeType:
 		return canonicalTime(v)
 	default:
-		if fields, isMap := v.(map[string]any); isMap && defaultsInAtoms[t.Named] != nil {
-			defer defaultsInAtoms[t.Named](fields)
+		if fields, isMap := v.(map[string]any); isMap && isStruct(t.Named) {
+			named(t.Named).Map.roundTripMap(fields)
+			if fill := defaultsInAtoms[t.Named]; fill != nil {
+				fill(fields)
+			}
 		}
-		if t = named(t.Named); t == nil || t.Map == nil || len(t.Map.Fields) == 0 {
-			return v
-		}
+		return v
 	}
 	switch v := v.(type) {
 	case map[string]any:
@@ -77,8 +78,8 @@ func (c *Container) roundTripMap(fields map[string]any) {
 }
 
 func (f *Field) roundTripField(v any) (result any, written bool) {
-	isStruct := f.Named != ""
-	unset := v == nil || !f.Pointer && !isStruct && isEmpty(v)
+	neverEmpty := f.Named != "" // omitempty does not apply to a Go struct
+	unset := v == nil || !f.Pointer && !neverEmpty && isEmpty(v)
 	switch {
 	case !unset:
 		return f.roundTrip(v), true
@@ -89,10 +90,36 @@ func (f *Field) roundTripField(v any) (result any, written bool) {
 		return f.Default, true
 	case f.Pointer:
 		return nil, f.Always
-	case f.Always, isStruct && !f.OmitZero:
+	case f.Always, neverEmpty && !f.OmitZero:
 		return f.zero(), true
 	}
 	return nil, false
+}
+
+// Zero returns the JSON form of the named struct's zero value, which unlike the
+// round trip of an empty object has no defaults. An unknown type has no fields.
+func Zero(typeName string) map[string]any {
+	fields := map[string]any{}
+	if !isStruct(typeName) {
+		return fields
+	}
+	for _, field := range named(typeName).Map.Fields {
+		field.Default = nil
+		v, written := field.roundTripField(nil)
+		if _, isMap := v.(map[string]any); isMap {
+			v = Zero(field.Named)
+		}
+		if written {
+			fields[field.Name] = v
+		}
+	}
+	return fields
+}
+
+// isStruct reports whether the named type is known, and has fields in JSON.
+func isStruct(typeName string) bool {
+	t := named(typeName)
+	return t != nil && t.Map != nil && len(t.Map.Fields) > 0
 }
 
 // zero returns the JSON form of the type's zero value in Go.
@@ -107,8 +134,8 @@ func (t *Type) zero() any {
 	case t.Scalar == schema.Boolean:
 		return false
 	}
-	if definition := named(t.Named); definition != nil && definition.Map != nil && len(definition.Map.Fields) > 0 {
-		return definition.roundTrip(map[string]any{})
+	if isStruct(t.Named) {
+		return t.roundTrip(map[string]any{})
 	}
 	return nil
 }
