@@ -29,9 +29,32 @@ func (e *Edit) warnf(format string, args ...any) {
 	e.Warnings = append(e.Warnings, fmt.Sprintf(format, args...))
 }
 
+func (e *Edit) claim(owner *Entry, paths *fieldpath.Set) {
+	var list pathList
+	paths.Iterate(list.add)
+	for _, path := range list.paths {
+		e.Claims = append(e.Claims, Claim{Owner: owner, Path: path})
+	}
+}
+
+// pathList copies paths. One that extends the previous one shares its elements,
+// or the paths into a deeply nested object would take gigabytes.
+type pathList struct {
+	paths []fieldpath.Path
+	last  fieldpath.Path
+}
+
+func (l *pathList) add(path fieldpath.Path) {
+	if len(l.last) > len(path) || !l.last.Equals(path[:len(l.last)]) {
+		l.last = nil
+	}
+	l.last = append(l.last, path[len(l.last):]...)
+	l.paths = append(l.paths, slices.Clip(l.last))
+}
+
 // take records that owner gives up paths, and returns what is left of the entry.
 func (e *Edit) take(owner *Entry, paths *fieldpath.Set) Entry {
-	paths.Iterate(func(path fieldpath.Path) { e.Claims = append(e.Claims, Claim{Owner: owner, Path: path.Copy()}) })
+	e.claim(owner, paths)
 	rest := *owner
 	rest.Fields = owner.Fields.Difference(paths)
 	return rest
@@ -81,22 +104,22 @@ func (o *Ownership) narrowed(owner *Entry, patterns []Pattern) (*fieldpath.Set, 
 	if len(patterns) == 0 {
 		return owner.Fields, nil
 	}
-	var paths []fieldpath.Path
+	var covered pathList
 	for _, field := range o.Select(Query{Patterns: patterns}) {
 		switch {
 		case !slices.Contains(field.Owners, owner):
 		case field.within != nil:
 			return nil, errPartOfAtomic(field)
 		default:
-			paths = append(paths, field.Path()) // the pattern may name an item by its index
+			covered.add(field.Path()) // the pattern may name an item by its index
 		}
 	}
 	owner.Fields.Iterate(func(path fieldpath.Path) {
 		if coversAny(patterns, path) {
-			paths = append(paths, path.Copy())
+			covered.add(path)
 		}
 	})
-	return owner.Fields.Intersection(fieldpath.NewSet(paths...)), nil
+	return owner.Fields.Intersection(fieldpath.NewSet(covered.paths...)), nil
 }
 
 func errPartOfAtomic(field *Field) error {

@@ -53,7 +53,9 @@ func Forget(object map[string]any, options ForgetOptions) (*Edit, error) {
 	if err := edit.store(object, entries, options.Catalog); err != nil {
 		return nil, err
 	}
-	edit.listUnowned(before.Root, Owners(edit.Object, options.Catalog).Root)
+	var unowned pathList
+	listUnowned(before.Root, Owners(edit.Object, options.Catalog).Root, &unowned)
+	edit.Unowned = unowned.paths
 	return edit, nil
 }
 
@@ -65,13 +67,13 @@ func (o ForgetOptions) selects(entry *Entry) bool {
 }
 
 // listUnowned walks two trees of one value, which therefore have one shape.
-func (e *Edit) listUnowned(before, after *Field) {
+func listUnowned(before, after *Field, unowned *pathList) {
 	if len(before.Owners) > 0 && len(after.Owners) == 0 {
-		e.Unowned = append(e.Unowned, before.Path())
+		unowned.add(before.Path())
 	}
 	if !before.Atomic {
 		for i, child := range before.Children {
-			e.listUnowned(child, after.Children[i])
+			listUnowned(child, after.Children[i], unowned)
 		}
 	}
 }

@@ -102,11 +102,15 @@ func (f *Field) child(element fieldpath.PathElement) *Field {
 
 // Path returns the path from the root to f.
 func (f *Field) Path() fieldpath.Path {
-	var path fieldpath.Path
-	for ; f.Parent != nil; f = f.Parent {
-		path = append(path, f.Element)
+	depth := 0
+	for above := f.Parent; above != nil; above = above.Parent {
+		depth++
 	}
-	slices.Reverse(path)
+	path := make(fieldpath.Path, depth)
+	for ; f.Parent != nil; f = f.Parent {
+		depth--
+		path[depth] = f.Element
+	}
 	return path
 }
 

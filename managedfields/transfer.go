@@ -189,10 +189,10 @@ func (t *transfer) adopt() error {
 		}
 		adopted[field] = true
 	}
-	var paths []fieldpath.Path
-	collectAdopted(t.before.Root, adopted, &paths)
-	set := fieldpath.NewSet(paths...)
-	set.Iterate(func(path fieldpath.Path) { t.edit.Claims = append(t.edit.Claims, Claim{Path: path.Copy()}) })
+	var list pathList
+	collectAdopted(t.before.Root, adopted, &list)
+	set := fieldpath.NewSet(list.paths...)
+	t.edit.claim(nil, set)
 	if t.receiver.APIVersion == "" {
 		t.receiver.APIVersion = t.apiVersion
 	}
@@ -202,9 +202,9 @@ func (t *transfer) adopt() error {
 
 // collectAdopted adds the paths that an apply of the adopted values would own,
 // and reports whether all of field is adopted.
-func collectAdopted(field *Field, adopted map[*Field]bool, paths *[]fieldpath.Path) bool {
+func collectAdopted(field *Field, adopted map[*Field]bool, paths *pathList) bool {
 	if adopted[field] {
-		*paths = append(*paths, field.Path())
+		paths.add(field.Path())
 		return true
 	}
 	whole := len(field.Children) > 0 && len(field.Owners) == 0 && !field.System
@@ -212,7 +212,7 @@ func collectAdopted(field *Field, adopted map[*Field]bool, paths *[]fieldpath.Pa
 		whole = collectAdopted(child, adopted, paths) && whole
 	}
 	if name := field.Element.FieldName; whole && (name == nil || !field.Parent.typ.Declares(*name)) {
-		*paths = append(*paths, field.Path())
+		paths.add(field.Path())
 	}
 	return whole
 }

@@ -47,7 +47,7 @@ func (t Type) Field(name string) Type {
 	if t.Map == nil {
 		return Type{}
 	}
-	if field, ok := t.Map.FindField(name); ok {
+	if field, ok := t.FindField(name); ok {
 		return t.resolve(field.Type)
 	}
 	return t.Entry()
@@ -66,7 +66,7 @@ func (t Type) Declares(name string) bool {
 	if t.Map == nil {
 		return false
 	}
-	_, ok := t.Map.FindField(name)
+	_, ok := t.FindField(name)
 	return ok
 }
 
@@ -75,7 +75,7 @@ func (t Type) Default(name string) any {
 	if t.Map == nil {
 		return nil
 	}
-	field, _ := t.Map.FindField(name)
+	field, _ := t.FindField(name)
 	return field.Default
 }
 
