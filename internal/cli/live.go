@@ -56,6 +56,9 @@ func (l *live) load(ctx context.Context, manifests []*manifest.Object) (*manifes
 
 func (l *live) stored(ctx context.Context, manifests []*manifest.Object) ([]*manifest.Object, error) {
 	if !l.inCluster {
+		if len(l.files) == 0 && len(l.connection.flagsAgain()) > 0 {
+			l.app.warnf("the cluster is not read without --cluster")
+		}
 		return parallel.Collect(l.app.reader.Objects(l.files...))
 	}
 	if err := l.connection.open(ctx); err != nil {

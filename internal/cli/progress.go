@@ -4,9 +4,15 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/fieldmerge/fieldmerge/internal/render"
 )
 
-const progressInterval = 200 * time.Millisecond
+const (
+	progressInterval = 200 * time.Millisecond
+	// A line that wraps cannot be taken back.
+	progressColumns = 72
+)
 
 // progress is a line on a terminal that tells how far a long job has come. It
 // gives way to all other output.
@@ -38,7 +44,7 @@ func (p *progress) show(text func() string) {
 		return
 	}
 	p.due, p.shown = now.Add(progressInterval), true
-	_, _ = io.WriteString(p.terminal, "\r"+text()+"\x1b[K") // There is nowhere to report that stderr failed.
+	_, _ = io.WriteString(p.terminal, "\r"+render.Truncate(text(), progressColumns)+"\x1b[K") // There is nowhere to report that stderr failed.
 }
 
 func (p *progress) clear() {

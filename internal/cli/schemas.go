@@ -91,15 +91,7 @@ func (s *schemaFlags) read() (given *schemaFiles, err error) {
 	return s.given, err
 }
 
-// readCatalog returns the schemas in some files. typeName is for a merge schema.
-func (a *app) readCatalog(paths []string, typeName string) (*openapi.Catalog, error) {
-	given, err := a.readSchemas(paths, typeName)
-	if err != nil {
-		return nil, err
-	}
-	return given.catalog, nil
-}
-
+// readSchemas returns the schemas in some files. typeName is for a merge schema.
 func (a *app) readSchemas(paths []string, typeName string) (*schemaFiles, error) {
 	given := &schemaFiles{}
 	var catalogs []*openapi.Catalog

@@ -62,7 +62,7 @@ func (s *source) visitCluster(ctx context.Context, args []string, visit func(*ma
 				break
 			}
 			count++
-			s.app.progress.show(func() string { return fmt.Sprintf("reading %s: %d", render.Escape(name), count) })
+			s.app.progress.show(func() string { return fmt.Sprintf("%d read of %s", count, render.Escape(name)) })
 			s.plan.Saw(target.Resource, object.GetName())
 			if !visit(&manifest.Object{Content: object.Object}) {
 				return nil
