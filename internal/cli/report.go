@@ -96,7 +96,7 @@ func (a *app) fail(err error) {
 }
 
 func separate(err error) []error {
-	joined, ok := err.(interface{ Unwrap() []error }) //nolint:errorlint // A wrapped list has words of its own.
+	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok {
 		return []error{err}
 	}
