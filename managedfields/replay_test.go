@@ -1,6 +1,8 @@
 package managedfields_test
 
 import (
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -213,4 +215,40 @@ func TestConcurrentWritesShareServersAndInputs(t *testing.T) {
 		}
 	}
 	running.Wait()
+}
+
+// damage replaces about one value in twelve by one of another shape.
+func damage(random *rand.Rand, v any) any {
+	if random.IntN(12) == 0 {
+		shapes := []any{nil, "", "x", int64(1), true, []any{}, []any{nil}, map[string]any{}, map[string]any{"x": nil}}
+		return shapes[random.IntN(len(shapes))]
+	}
+	switch v := v.(type) {
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			v[name] = damage(random, v[name])
+		}
+	case []any:
+		for i := range v {
+			v[i] = damage(random, v[i])
+		}
+	}
+	return v
+}
+
+func TestDamagedInputIsRefusedOrGivesSoundEntries(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, sound := range recordedSteps(t) {
+		server := serverOfStep(t, sound)
+		for round := range 4 {
+			step := sound
+			target := []*map[string]any{&step.Live, &step.Request}[round%2]
+			*target, _ = damage(random, tree.Clone(*target)).(map[string]any)
+			if result, err := replay.Predict(server, step); err == nil {
+				if _, err := managedfields.Entries(result.Object); err != nil {
+					t.Errorf("%s: %v", step.Name, err)
+				}
+			}
+		}
+	}
 }

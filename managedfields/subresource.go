@@ -42,6 +42,7 @@ var (
 // has code of its own for this in the server, and OpenAPI does not tell.
 var builtinStatusLimits = map[string]statusLimits{
 	"APIService":                 {unowned: specAndMetadata, unchanged: specAndMetadata},
+	"CertificateSigningRequest":  {unowned: [][]string{{"spec"}, {"status", "conditions"}}, unchanged: specOnly},
 	"CustomResourceDefinition":   {unowned: specAndMetadata, unchanged: specOnly},
 	"Deployment":                 {unowned: specAndLabels, unchanged: specAndLabels},
 	"FlowSchema":                 {unowned: specAndMetadata, unchanged: specAndMetadata},
@@ -60,12 +61,20 @@ func (w *write) statusLimits() statusLimits {
 	return statusLimits{unowned: specOnly, unchanged: specOnly}
 }
 
+// hasFixedSpec reports whether the spec stays as it was created, owned by nobody.
+func (w *write) hasFixedSpec() bool {
+	return w.kind.Kind == "CertificateSigningRequest" && !w.kind.Custom
+}
+
 // ignoreFilters returns, by version, what the write neither owns nor conflicts on.
 func (w *write) ignoreFilters(owners ledger) map[fieldpath.APIVersion]fieldpath.Filter {
 	if !w.kind.HasSubresource(subresourceStatus) {
 		return nil
 	}
 	ignored := fieldpath.NewSet(namesPath("status"))
+	if w.hasFixedSpec() {
+		ignored.Insert(namesPath("spec"))
+	}
 	if w.owner.Subresource == subresourceStatus {
 		ignored = fieldpath.NewSet()
 		for _, names := range w.statusLimits().unowned {
@@ -91,6 +100,9 @@ func (w *write) limitToEndpoint(object map[string]any) map[string]any {
 		// A kubelet registers its Node together with the status.
 		if w.live != nil || w.kind.Custom || w.kind.Kind != "Node" {
 			restoreField(object, w.live, "status")
+		}
+		if w.live != nil && w.hasFixedSpec() {
+			restoreField(object, w.live, "spec")
 		}
 	case w.kind.Custom:
 		limited := tree.Clone(w.live)

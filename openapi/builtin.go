@@ -55,9 +55,7 @@ func (k *Kind) describeBuiltin() {
 }
 
 func (k *Kind) describe(resource resources.Resource) {
-	k.Plural, k.Singular = resource.Plural, resource.Singular
-	k.ShortNames, k.Categories = resource.ShortNames, resource.Categories
-	k.Subresources = resource.Subresources
+	k.Plural, k.Subresources = resource.Plural, resource.Subresources
 	k.Scope = ScopeCluster
 	if resource.Namespaced {
 		k.Scope = ScopeNamespaced

@@ -194,14 +194,14 @@ func withEnvelope(s *schema.Schema, name string) typed.ParseableType {
 		{Name: "kind", Type: schema.TypeRef{Inlined: schema.Atom{Scalar: &text}}},
 		{Name: "metadata", Type: schema.TypeRef{NamedType: &metadata}},
 	}, func(field schema.StructField) bool {
-		return root.Map == nil || slices.ContainsFunc(root.Map.Fields, func(f schema.StructField) bool { return f.Name == field.Name })
+		return root.Map == nil || slices.ContainsFunc(root.Fields, func(f schema.StructField) bool { return f.Name == field.Name })
 	})
 	if len(missing) == 0 {
 		return typed.ParseableType{Schema: s, TypeRef: schema.TypeRef{NamedType: &name}}
 	}
 	// The original stays, because the type may contain itself.
 	whole := schema.TypeDef{Name: name + " with envelope", Atom: schema.Atom{Map: &schema.Map{
-		Fields:              slices.Concat(missing, root.Map.Fields),
+		Fields:              slices.Concat(missing, root.Fields),
 		ElementType:         root.Map.ElementType,
 		ElementRelationship: root.Map.ElementRelationship,
 	}}}

@@ -54,9 +54,9 @@ func ownAtom(atom foreign.Atom) schema.Atom {
 			ElementRelationship: schema.ElementRelationship(m.ElementRelationship),
 		}
 		for _, field := range m.Fields {
-			own.Map.Fields = append(own.Map.Fields, schema.StructField{Name: field.Name, Type: ownRef(field.Type), Default: field.Default})
+			own.Fields = append(own.Fields, schema.StructField{Name: field.Name, Type: ownRef(field.Type), Default: field.Default})
 		}
-		slices.SortFunc(own.Map.Fields, func(a, b schema.StructField) int { return strings.Compare(a.Name, b.Name) })
+		slices.SortFunc(own.Fields, func(a, b schema.StructField) int { return strings.Compare(a.Name, b.Name) })
 	}
 	return own
 }

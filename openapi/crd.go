@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,11 +19,8 @@ type crdSpec struct {
 	Group string `json:"group"`
 	Scope Scope  `json:"scope"`
 	Names struct {
-		Kind       string   `json:"kind"`
-		Plural     string   `json:"plural"`
-		Singular   string   `json:"singular"`
-		ShortNames []string `json:"shortNames"`
-		Categories []string `json:"categories"`
+		Kind   string `json:"kind"`
+		Plural string `json:"plural"`
 	} `json:"names"`
 	PreserveUnknownFields bool `json:"preserveUnknownFields"`
 	Conversion            struct {
@@ -125,9 +121,6 @@ func (s *crdSpec) kind(version crdVersion, root map[string]any) (*Kind, error) {
 		Source:            SourceCRD,
 		Custom:            true,
 		Plural:            s.Names.Plural,
-		Singular:          cmp.Or(s.Names.Singular, strings.ToLower(s.Names.Kind)),
-		ShortNames:        s.Names.ShortNames,
-		Categories:        s.Names.Categories,
 		Scope:             s.Scope,
 		Served:            version.Served,
 		Storage:           version.Storage,

@@ -70,9 +70,9 @@ type Kind struct {
 	// Custom is true for a kind that a CustomResourceDefinition defines.
 	Custom bool
 
-	Plural, Singular       string
-	ShortNames, Categories []string
-	Scope                  Scope
+	// Plural names the kind's resource in URLs.
+	Plural string
+	Scope  Scope
 	// Subresources lists names such as "scale" and "status", sorted.
 	Subresources []string
 	// ReplicasPath holds the names that lead to the field which the scale

@@ -84,24 +84,24 @@ func TestKindsAreDescribed(t *testing.T) {
 	}{
 		{openapi.Builtin(), openapi.Kind{
 			GroupVersionKind: openapi.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"}, Source: openapi.SourceBuiltin,
-			Plural: "deployments", Singular: "deployment", ShortNames: []string{"deploy"}, Categories: []string{"all"},
-			Scope: openapi.ScopeNamespaced, Subresources: []string{"scale", "status"}, ReplicasPath: []string{"spec", "replicas"}, Served: true,
+			Plural: "deployments",
+			Scope:  openapi.ScopeNamespaced, Subresources: []string{"scale", "status"}, ReplicasPath: []string{"spec", "replicas"}, Served: true,
 		}},
 		{openapi.Builtin(), openapi.Kind{
 			GroupVersionKind: openapi.GroupVersionKind{Version: "v1", Kind: "Namespace"}, Source: openapi.SourceBuiltin,
-			Plural: "namespaces", Singular: "namespace", ShortNames: []string{"ns"},
-			Scope: openapi.ScopeCluster, Subresources: []string{"finalize", "status"}, Served: true,
+			Plural: "namespaces",
+			Scope:  openapi.ScopeCluster, Subresources: []string{"finalize", "status"}, Served: true,
 		}},
 		{gadgets, openapi.Kind{
 			GroupVersionKind: openapi.GroupVersionKind{Group: "example.test", Version: "v1", Kind: "Gadget"}, Source: openapi.SourceCRD, Custom: true,
-			Plural: "gadgets", Singular: "gadget", ShortNames: []string{"gd"}, Categories: []string{"all"},
-			Scope: openapi.ScopeNamespaced, Subresources: []string{"scale", "status"}, ReplicasPath: []string{"spec", "size"},
+			Plural: "gadgets",
+			Scope:  openapi.ScopeNamespaced, Subresources: []string{"scale", "status"}, ReplicasPath: []string{"spec", "size"},
 			Served: true, Storage: true, ConversionWebhook: true,
 		}},
 		{gadgets, openapi.Kind{
 			GroupVersionKind: openapi.GroupVersionKind{Group: "example.test", Version: "v1beta1", Kind: "Gadget"}, Source: openapi.SourceCRD, Custom: true,
-			Plural: "gadgets", Singular: "gadget", ShortNames: []string{"gd"}, Categories: []string{"all"},
-			Scope: openapi.ScopeNamespaced, ConversionWebhook: true,
+			Plural: "gadgets",
+			Scope:  openapi.ScopeNamespaced, ConversionWebhook: true,
 		}},
 		{load(t, read(t, "shop-v3.json")), openapi.Kind{
 			GroupVersionKind: openapi.GroupVersionKind{Group: "shop.test", Version: "v1", Kind: "Cart"}, Source: openapi.SourceOpenAPIV3,

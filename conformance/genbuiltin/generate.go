@@ -127,7 +127,7 @@ func encodeKinds(catalog *openapi.Catalog, source *goSource) (kinds, types []byt
 
 func hasObjectMeta(kind *openapi.Kind) bool {
 	root, _ := kind.Type.Schema.Resolve(kind.Type.TypeRef)
-	metadata, _ := root.Map.FindField("metadata")
+	metadata, _ := root.FindField("metadata")
 	return metadata.Type.NamedType != nil && *metadata.Type.NamedType == builtin.ObjectMeta
 }
 

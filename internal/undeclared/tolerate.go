@@ -29,7 +29,7 @@ func Tolerate(t typed.ParseableType) typed.ParseableType {
 func WithoutKeys(t typed.ParseableType) typed.ParseableType {
 	return edit(func(atom schema.Atom) {
 		if atom.List != nil {
-			atom.List.ElementRelationship, atom.List.Keys = schema.Atomic, nil
+			atom.List.ElementRelationship, atom.Keys = schema.Atomic, nil
 		}
 	}).apply(t)
 }
@@ -57,7 +57,7 @@ func (e edit) atom(atom schema.Atom) schema.Atom {
 	if m := atom.Map; m != nil {
 		atom.Map = &schema.Map{Fields: slices.Clone(m.Fields), ElementType: e.ref(m.ElementType), ElementRelationship: m.ElementRelationship}
 		for i, field := range m.Fields {
-			atom.Map.Fields[i].Type = e.ref(field.Type)
+			atom.Fields[i].Type = e.ref(field.Type)
 		}
 	}
 	e(atom)

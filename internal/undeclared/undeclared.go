@@ -58,7 +58,7 @@ func (f *finder) walk(ref schema.TypeRef, v any) {
 	case []any:
 		if atom, _ := f.schema.Resolve(ref); atom.List != nil {
 			for i, item := range v {
-				if _, isMap := item.(map[string]any); isMap || len(atom.List.Keys) == 0 {
+				if _, isMap := item.(map[string]any); isMap || len(atom.Keys) == 0 {
 					f.descend(f.itemElement(atom.List, i, item), atom.List.ElementType, item)
 				}
 			}
@@ -92,7 +92,7 @@ func (f *finder) itemElement(list *schema.List, index int, item any) fieldpath.P
 	for _, name := range list.Keys {
 		v, present := fields[name]
 		if !present && itemType.Map != nil {
-			field, _ := itemType.Map.FindField(name)
+			field, _ := itemType.FindField(name)
 			v, present = field.Default, field.Default != nil
 		}
 		if present {

@@ -1,0 +1,138 @@
+package predict
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/fieldmerge/fieldmerge/internal/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+// builtinObject is an object of testdata/builtins.yaml on the server.
+type builtinObject struct {
+	client
+	kind     *openapi.Kind
+	location string
+	manifest node
+}
+
+func forEachBuiltin(t *testing.T, name string, wanted func(*openapi.Kind) bool, test func(builtinObject)) {
+	t.Helper()
+	c := newClient(t)
+	text, err := os.ReadFile("testdata/builtins.yaml")
+	if err == nil {
+		text, err = yaml.YAMLToJSON(text)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, item := range tree.List(c.decode(fmt.Appendf(nil, `{"items":%s}`, text)), "items") {
+		manifest := item.(node)
+		kind, err := openapi.Builtin().Lookup(tree.String(manifest, "apiVersion"), tree.String(manifest, "kind"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !wanted(kind) {
+			continue
+		}
+		name := cmp.Or(tree.String(manifest, "metadata", "name"), name)
+		tree.Set(manifest, name, "metadata", "name")
+		t.Run(kind.Kind, func(t *testing.T) {
+			o := builtinObject{client: newClient(t), kind: kind, location: locate(kind, name), manifest: manifest}
+			created := recorded.Step{Op: "apply", Manager: "creator", Request: manifest}
+			if o.send(o.location, &created); created.Result == nil {
+				t.Fatal(created.Error)
+			}
+			o.awaitControllers()
+			test(o)
+		})
+	}
+}
+
+// awaitControllers waits for the controllers inside the server that write the
+// status of new objects, so that they do not come between a read and a write.
+func (o builtinObject) awaitControllers() {
+	conditions := map[string]int{"APIService": 1, "FlowSchema": 1, "CustomResourceDefinition": 2}[o.kind.Kind]
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		found := tree.List(o.get(o.location), "status", "conditions")
+		settled := len(found) >= conditions
+		for _, condition := range found[:min(conditions, len(found))] {
+			settled = settled && (o.kind.Kind == "FlowSchema" || condition.(node)["status"] == "True")
+		}
+		if settled {
+			return
+		}
+	}
+	o.Fatal("the server did not write the status")
+}
+
+func (o builtinObject) step(name string, step recorded.Step) recorded.Step {
+	o.Helper()
+	step.Name, step.Live = name, o.get(o.location)
+	return o.check(nil, o.location, step)
+}
+
+// edit updates the live object, with its entries backdated.
+func (o builtinObject) edit(manager, subresource string, change func(object node)) {
+	o.Helper()
+	object := o.get(o.location)
+	backdate(object, func() time.Duration { return time.Minute })
+	change(object)
+	if step := o.step("update by "+manager, recorded.Step{Op: "update", Manager: manager, Subresource: subresource, Request: object}); step.Result == nil {
+		o.Fatal(step.Error)
+	}
+}
+
+func markedBy(manager string) node {
+	return node{
+		"labels":          node{manager: "x"},
+		"annotations":     node{manager: "x"},
+		"finalizers":      []any{"example.test/" + manager},
+		"ownerReferences": []any{node{"apiVersion": "v1", "kind": "Node", "name": manager, "uid": manager}},
+	}
+}
+
+func TestExistingObjectsOfBuiltinKinds(t *testing.T) {
+	forEachBuiltin(t, "existing", func(*openapi.Kind) bool { return true }, func(o builtinObject) {
+		o.edit("labeller", "", func(object node) { tree.Set(object, "x", "metadata", "labels", "edited") })
+		o.step("unchanged manifest", recorded.Step{Op: "apply", Manager: "creator", Request: o.manifest})
+		if o.kind.HasSubresource("status") {
+			marked := tree.Clone(o.manifest)
+			maps.Copy(tree.Map(marked, "metadata"), markedBy("applier"))
+			o.step("apply to status", recorded.Step{Op: "apply", Manager: "applier", Subresource: "status", Request: marked})
+			o.edit("updater", "status", func(object node) { tree.Set(object, "x", "metadata", "annotations", "updater") })
+		}
+		o.edit("eraser", "", func(object node) { tree.Set(object, []any{}, "metadata", "managedFields") })
+		o.step("first apply", recorded.Step{Op: "apply", Manager: "creator", Request: o.manifest, Force: true})
+	})
+}
+
+func TestScaleOfBuiltinKinds(t *testing.T) {
+	d := dice{rand.New(rand.NewPCG(*firstSeed, 0))}
+	forEachBuiltin(t, "scaled", func(kind *openapi.Kind) bool { return kind.HasSubresource("scale") }, func(o builtinObject) {
+		for number := range stepsPerObject {
+			replicas := d.Int64N(3)
+			step := recorded.Step{Op: pick(d, "apply", "update"), Manager: pick(d, "creator", "scaler"), Force: d.oneIn(2)}
+			switch d.IntN(5) {
+			case 0:
+				o.edit("editor", "", func(object node) { tree.Set(object, replicas, "spec", "replicas") })
+				continue
+			case 1:
+				step.Op, step.Request = "apply", tree.Clone(o.manifest)
+			default:
+				step.Subresource = "scale"
+				step.Request = node{"apiVersion": "autoscaling/v1", "kind": "Scale", "metadata": node{"name": "scaled"}}
+			}
+			tree.Set(step.Request, replicas, "spec", "replicas")
+			o.step(fmt.Sprint("step ", number+1), step)
+		}
+	})
+}

@@ -1,0 +1,3 @@
+// Package predict holds the tests that compare managedfields and openapi with a
+// real kube-apiserver.
+package predict

@@ -1,0 +1,181 @@
+package predict
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/fieldmerge/fieldmerge/internal/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+var (
+	firstSeed = flag.Uint64("predict.seed", 1, "the first seed of the random CRDs")
+	seedCount = flag.Uint64("predict.crds", 24, "how many random CRDs to try")
+)
+
+const (
+	objectsPerCRD  = 3
+	stepsPerObject = 30
+)
+
+func TestRandomHistories(t *testing.T) {
+	c := newClient(t)
+	// All are installed first, because the server holds back every create for two
+	// seconds while a definition is new.
+	var histories []*history
+	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
+		h := &history{dice: dice{rand.New(rand.NewPCG(seed, 0))}, seed: seed, outcomes: map[string]int{}}
+		h.crd = h.dice.crd(fmt.Sprintf("seed%d.example.test", seed))
+		c.server.InstallCRD(t, h.crd)
+		histories = append(histories, h)
+	}
+	var mutex sync.Mutex
+	outcomes := map[string]int{}
+	t.Run("seed", func(t *testing.T) {
+		for _, h := range histories {
+			t.Run(fmt.Sprint(h.seed), func(t *testing.T) {
+				t.Parallel()
+				h.run(newClient(t), nil)
+				mutex.Lock()
+				defer mutex.Unlock()
+				for outcome, count := range h.outcomes {
+					outcomes[outcome] += count
+				}
+			})
+		}
+	})
+	t.Log(outcomes)
+	if outcomes["stored"] < outcomes["steps"]/2 {
+		t.Errorf("the server refused most steps, so they show little: %v", outcomes)
+	}
+}
+
+// history drives the objects of one random CRD.
+type history struct {
+	dice
+	seed     uint64
+	crd      node
+	outcomes map[string]int
+
+	name      string
+	manifests map[string]node // the last one of each applier, by manager and version
+}
+
+// run predicts with the CRD, or with the published catalog if there is one.
+func (h *history) run(c client, published *openapi.Catalog) {
+	catalog, err := openapi.FromCRD(h.crd)
+	if err != nil {
+		c.Fatal(err)
+	}
+	for object := range objectsPerCRD {
+		h.name, h.manifests = fmt.Sprint("object-", object), map[string]node{}
+		for number := range stepsPerObject {
+			chosen := pick(h.dice, catalog.Kinds()...)
+			kind, err := catalog.Lookup(chosen.APIVersion(), chosen.Kind)
+			if err != nil {
+				c.Fatal(err)
+			}
+			location := locate(kind, h.name)
+			step := h.step(c, kind, c.get(location), object == 0)
+			step.Name, step.CRD = fmt.Sprintf("%s/%d", h.name, number+1), h.crd
+			step = c.check(cmp.Or(published, catalog), location, step)
+			h.outcomes["steps"]++
+			h.outcomes[cmp.Or(step.ErrorClass, "stored")]++
+		}
+	}
+}
+
+// step makes a request. A crowded history has more updaters than the server keeps.
+func (h *history) step(c client, kind *openapi.Kind, live node, crowded bool) recorded.Step {
+	step := recorded.Step{Op: "apply", Manager: pick(h.dice, "alpha", "beta", "kubectl"), Live: live}
+	if len(kind.Subresources) > 0 && live != nil && h.oneIn(4) {
+		step.Subresource = pick(h.dice, kind.Subresources...)
+	}
+	if h.oneIn(3) || crowded && h.oneIn(2) {
+		step.Op = "update"
+		if crowded {
+			step.Manager = fmt.Sprint("updater-", h.IntN(40))
+		}
+	} else {
+		step.Force = h.oneIn(2)
+	}
+	switch {
+	case step.Subresource == "scale":
+		step.Request = node{"apiVersion": "autoscaling/v1", "kind": "Scale", "metadata": node{"name": h.name}, "spec": node{"replicas": h.Int64N(3)}}
+	case step.Op == "apply":
+		key := step.Manager + kind.Version
+		if h.manifests[key] == nil || !h.oneIn(3) {
+			h.manifests[key] = h.manifest(kind)
+		}
+		step.Request = h.manifests[key]
+	case live == nil:
+		step.Request = h.manifest(kind)
+	default:
+		step.Request = h.edited(c, kind, live, crowded)
+	}
+	return step
+}
+
+func (h *history) manifest(kind *openapi.Kind) node {
+	manifest := node{"apiVersion": kind.APIVersion(), "kind": kind.Kind, "metadata": h.metadata(h.name)}
+	tree.Set(manifest, namespace, "metadata", "namespace")
+	if !h.oneIn(10) {
+		manifest["spec"] = h.value(tree.Map(kind.Definition, "properties", "spec"))
+	}
+	if h.oneIn(2) {
+		manifest["status"] = h.value(tree.Map(kind.Definition, "properties", "status"))
+	}
+	if h.oneIn(30) {
+		tree.Set(manifest, "x", "spec", "undeclared")
+	}
+	return manifest
+}
+
+// edited returns the live object with some fields, and perhaps its entries, changed.
+func (h *history) edited(c client, kind *openapi.Kind, live node, crowded bool) node {
+	object, other := tree.Clone(live), h.manifest(kind)
+	for _, part := range []string{"spec", "status"} {
+		if tree.Map(object, part) != nil && tree.Map(other, part) != nil {
+			h.blend(tree.Map(object, part), tree.Map(other, part))
+		} else if other[part] != nil {
+			object[part] = other[part]
+		}
+	}
+	if crowded {
+		tree.Set(object, "x", "metadata", "labels", fmt.Sprint("label-", h.IntN(100)))
+	}
+	if h.oneIn(5) {
+		recorded := pick(h.dice, other, node{"apiVersion": kind.APIVersion(), "kind": kind.Kind, "spec": object["spec"]})
+		tree.Set(object, string(c.encode(recorded)), "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+	}
+	backdate(object, func() time.Duration { return time.Duration(h.IntN(5)) * time.Minute })
+	if entries := tree.List(object, "metadata", "managedFields"); len(entries) > 0 && !crowded && h.oneIn(5) {
+		damaged := node{"manager": "damaged", "operation": "Patch"}
+		tree.Set(object, pick[any](h.dice, nil, []any{}, []any{node{}}, entries[1:], []any{damaged}), "metadata", "managedFields")
+	}
+	return object
+}
+
+func (h *history) blend(into, from node) {
+	for _, name := range slices.Sorted(maps.Keys(into)) {
+		// An embedded resource is not valid in parts.
+		if _, kept := from[name]; !kept && h.oneIn(4) && into["kind"] == nil {
+			delete(into, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(from)) {
+		if tree.Map(into, name) != nil && tree.Map(from, name) != nil {
+			h.blend(tree.Map(into, name), tree.Map(from, name))
+		} else if h.oneIn(2) {
+			into[name] = from[name]
+		}
+	}
+}

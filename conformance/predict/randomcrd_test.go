@@ -1,0 +1,255 @@
+package predict
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/internal/tree"
+)
+
+type node = map[string]any
+
+// dice makes the random CRDs and objects of one seed. Its pools of names and
+// values are small, so that managers meet.
+type dice struct{ *rand.Rand }
+
+func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
+
+func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+
+const (
+	listType  = "x-kubernetes-list-type"
+	listKeys  = "x-kubernetes-list-map-keys"
+	mapType   = "x-kubernetes-map-type"
+	preserves = "x-kubernetes-preserve-unknown-fields"
+	embedded  = "x-kubernetes-embedded-resource"
+)
+
+// crd has one or two versions. The second may differ in what is atomic, and may
+// lack a field or its default.
+func (d dice) crd(group string) node {
+	spec, status := d.structSchema(3), d.structSchema(1)
+	subresources := node{}
+	if !d.oneIn(3) {
+		subresources["status"] = node{}
+	}
+	if d.oneIn(2) {
+		subresources["scale"] = node{"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size"}
+		tree.Set(spec, node{"type": "integer"}, "properties", "size")
+	}
+	root := node{"type": "object", "properties": node{"spec": spec, "status": status}}
+	roots := []node{root}
+	if d.oneIn(2) {
+		roots = append(roots, tree.Clone(root))
+		d.vary(tree.Map(roots[1], "properties", "spec"))
+	}
+	storage := d.IntN(len(roots))
+	var versions []any
+	for i, root := range roots {
+		versions = append(versions, node{
+			"name": []string{"v1", "v2"}[i], "served": true, "storage": i == storage,
+			"subresources": subresources, "schema": node{"openAPIV3Schema": root},
+		})
+	}
+	return node{
+		"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+		"metadata": node{"name": "widgets." + group},
+		"spec": node{
+			"group": group, "scope": pick(d, "Namespaced", "Cluster"), "versions": versions,
+			"names": node{"kind": "Widget", "plural": "widgets"},
+		},
+	}
+}
+
+func (d dice) vary(parent node) {
+	properties := tree.Map(parent, "properties")
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		field := tree.Map(properties, name)
+		switch {
+		case name == "size" || !d.oneIn(3):
+			d.vary(field)
+		case d.oneIn(6):
+			delete(properties, name)
+		case field["type"] == "array":
+			field[listType] = "atomic"
+			delete(field, listKeys)
+		case field["type"] == "object":
+			field[mapType] = "atomic"
+		default:
+			delete(field, "default")
+		}
+	}
+}
+
+func (d dice) structSchema(depth int) node {
+	properties := node{}
+	for _, name := range []string{"a", "b", "c", "d"}[:2+d.IntN(3)] {
+		properties[name] = d.schema(depth - 1)
+	}
+	return node{"type": "object", "properties": properties}
+}
+
+func (d dice) scalarSchema() node {
+	if d.oneIn(8) {
+		return node{"x-kubernetes-int-or-string": true}
+	}
+	return node{"type": pick(d, "string", "string", "integer", "number", "boolean")}
+}
+
+func (d dice) schema(depth int) node {
+	s := d.scalarSchema()
+	if depth >= 0 && !d.oneIn(4) {
+		s = d.containerSchema(depth)
+	} else if d.oneIn(4) {
+		s["default"] = d.scalar(s)
+	}
+	if d.oneIn(6) && s[embedded] == nil {
+		s["nullable"] = true
+	}
+	return s
+}
+
+func (d dice) containerSchema(depth int) node {
+	switch d.IntN(10) {
+	case 0:
+		return node{"type": "array", listType: "set", "items": node{"type": pick(d, "string", "integer")}}
+	case 1:
+		return node{"type": "array", "items": d.schema(depth - 1)}
+	case 2, 3, 4:
+		return d.keyedListSchema(depth)
+	case 5:
+		element := d.schema(depth - 1)
+		return node{"type": "object", "additionalProperties": element, mapType: pick(d, "granular", "granular", "atomic")}
+	case 6:
+		open := pick(d, node{"type": "object"}, node{}, d.structSchema(depth-1))
+		open[preserves] = true
+		return open
+	case 7:
+		if d.oneIn(2) {
+			return node{"type": "object", embedded: true, preserves: true}
+		}
+	}
+	s := d.structSchema(depth)
+	if d.oneIn(5) {
+		s[mapType] = "atomic"
+	}
+	if d.oneIn(5) {
+		s["default"] = node{}
+	}
+	return s
+}
+
+func (d dice) keyedListSchema(depth int) node {
+	item := d.structSchema(depth - 1)
+	keys := []any{"name"}
+	tree.Set(item, node{"type": "string"}, "properties", "name")
+	if d.oneIn(5) {
+		tree.Set(item, "x", "properties", "name", "default")
+	} else {
+		item["required"] = []any{"name"}
+	}
+	if d.oneIn(2) {
+		keys = append(keys, "port")
+		tree.Set(item, node{"type": "integer", "default": int64(1)}, "properties", "port")
+	}
+	if d.oneIn(8) {
+		item[mapType] = "atomic"
+	}
+	return node{"type": "array", listType: "map", listKeys: keys, "items": item}
+}
+
+func (d dice) scalar(s node) any {
+	switch s["type"] {
+	case "string":
+		return pick(d, "x", "y", "<é>")
+	case "integer":
+		return pick[int64](d, 1, 2, 1000000)
+	case "number":
+		return pick[any](d, int64(1), 1.5)
+	case "boolean":
+		return d.oneIn(2)
+	}
+	return pick[any](d, int64(1), "x")
+}
+
+// value fits s, apart from a few nulls.
+func (d dice) value(s node) any {
+	switch {
+	case s[embedded] != nil:
+		return node{"apiVersion": "v1", "kind": "Thing", "metadata": d.metadata("inner"), "x": d.freeValue(1)}
+	case s["type"] == "array":
+		return d.list(s)
+	case s["type"] == "object":
+		return d.object(s)
+	case s[preserves] != nil:
+		return d.freeValue(2)
+	}
+	return d.scalar(s)
+}
+
+func (d dice) object(s node) node {
+	object := node{}
+	fields := maps.Clone(tree.Map(s, "properties"))
+	if element := tree.Map(s, "additionalProperties"); element != nil {
+		fields = node{"x": element, "y.z": element}
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		field := tree.Map(fields, name)
+		isKey := name == "name" || name == "port"
+		switch {
+		case slices.Contains(tree.List(s, "required"), any(name)):
+			object[name] = d.value(field)
+		case !isKey && (d.oneIn(60) || field["nullable"] != nil && d.oneIn(6)):
+			object[name] = nil
+		case d.oneIn(2):
+			object[name] = d.value(field)
+		}
+	}
+	if s[preserves] != nil && d.oneIn(2) {
+		object[pick(d, "x", "y")] = d.freeValue(2)
+	}
+	return object
+}
+
+func (d dice) list(s node) []any {
+	list := []any{}
+	var identities []any
+	for range d.IntN(4) {
+		item := d.value(tree.Map(s, "items"))
+		identity := item
+		if fields, isMap := item.(node); isMap && s[listType] == "map" {
+			withDefaults := node{"name": "x", "port": int64(1)}
+			maps.Copy(withDefaults, fields)
+			identity = []any{withDefaults["name"], withDefaults["port"]}
+		}
+		if !slices.ContainsFunc(identities, func(other any) bool { return tree.Equal(identity, other) }) {
+			list, identities = append(list, item), append(identities, identity)
+		}
+	}
+	return list
+}
+
+func (d dice) freeValue(depth int) any {
+	switch kind := d.IntN(6); {
+	case depth > 0 && kind < 3:
+		return node{pick(d, "x", "y"): d.freeValue(depth - 1)}
+	case kind == 3:
+		return []any{d.scalar(nil)}
+	}
+	return pick[any](d, int64(1), "x", "y", node{}, nil)
+}
+
+func (d dice) metadata(name string) node {
+	metadata := node{"name": name}
+	if d.oneIn(3) {
+		metadata["labels"] = pick(d, node{"x": "1"}, node{"x": "2", "y": "1"}, node{})
+	}
+	if d.oneIn(6) {
+		metadata["finalizers"] = pick(d, []any{"example.test/x"}, []any{"example.test/y", "example.test/x"}, []any{})
+	}
+	if d.oneIn(10) {
+		metadata["creationTimestamp"] = nil
+	}
+	return metadata
+}
