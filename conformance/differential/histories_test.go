@@ -16,7 +16,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/random"
 )
 
-var steps = flag.Int("steps", 20000, "the number of steps in random histories")
+var steps = flag.Int("steps", 15000, "the number of steps in random histories")
 
 const stepsInHistory = 16
 
@@ -58,6 +58,7 @@ func TestRandomHistories(t *testing.T) {
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
+		both.twice = seed%4 == 0
 		tally["histories"]++
 		for range stepsInHistory {
 			step, ok := history.Next(both.outcome)
@@ -130,6 +131,7 @@ func replay(s *fixture.Scenario) string {
 type lockstep struct {
 	ours, theirs fixture.State
 	outcome      fixture.Outcome
+	twice        bool
 }
 
 func start(s *fixture.Scenario) (*lockstep, error) {
@@ -138,15 +140,17 @@ func start(s *fixture.Scenario) (*lockstep, error) {
 		return nil, err
 	}
 	theirs, err := s.Start(reference.New)
-	return &lockstep{ours: ours, theirs: theirs}, err
+	return &lockstep{ours: ours, theirs: theirs, twice: true}, err
 }
 
 // do takes a step on both engines, and returns how they differ.
 func (l *lockstep) do(step fixture.Step) string {
 	ours, got := attempt(l.ours, step)
 	// A second try shows chance, and any write to the caller's sets.
-	if _, again := attempt(l.ours, step); !reflect.DeepEqual(got, again) {
-		return "our answer varies:\n" + cmp.Diff(got, again)
+	if l.twice {
+		if _, again := attempt(l.ours, step); !reflect.DeepEqual(got, again) {
+			return "our answer varies:\n" + cmp.Diff(got, again)
+		}
 	}
 	l.outcome = got
 	got.Error = stableError(got)

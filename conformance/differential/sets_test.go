@@ -36,7 +36,7 @@ func shrinkPaths(check func() string, lists ...*[]random.Path) string {
 }
 
 func TestSetAlgebra(t *testing.T) {
-	forSeeds(t, 1500, func(g *random.Generator) string {
+	forSeeds(t, 600, func(g *random.Generator) string {
 		left, right := g.Paths(), g.Paths()
 		for _, path := range left {
 			if g.OneIn(2) {

@@ -72,6 +72,8 @@ type pairCase struct {
 	left, right         any
 	leftForm, rightForm fixture.Form
 	salt                byte
+
+	damaged, onlyLeftDamaged bool
 }
 
 func newPairCase(g *random.Generator, t *random.Type) *pairCase {
@@ -87,7 +89,9 @@ func (c *pairCase) check(s schemaPair) string {
 	failure := shrinkData(func() string {
 		ours := s.ours.Pair(c.left, c.right, c.leftForm, c.rightForm, c.salt)
 		theirs := func() probe.Report { return s.theirs.Pair(c.left, c.right, c.leftForm, c.rightForm, c.salt) }
-		dropDeliberateDifferences(ours, theirs())
+		if c.damaged {
+			dropDeliberateDifferences(ours, theirs(), c.onlyLeftDamaged)
+		}
 		return differ(ours, theirs)
 	}, &c.left, &c.right)
 	if failure == "" {
@@ -97,12 +101,15 @@ func (c *pairCase) check(s schemaPair) string {
 }
 
 // dropDeliberateDifferences forgets our errors from below list items, which the
-// reference swallows.
-func dropDeliberateDifferences(ours, theirs probe.Report) {
+// reference swallows, and its errors from an invalid list that a merge replaces.
+func dropDeliberateDifferences(ours, theirs probe.Report, leftIsDamaged bool) {
 	maps.DeleteFunc(ours, func(name string, result any) bool {
 		message, _ := result.(string)
-		_, answered := theirs[name]
-		return !answered || (name == "Merge" || name == "Compare") && strings.HasPrefix(message, "error: ") && strings.Contains(message, "]")
+		other, answered := theirs[name]
+		theirMessage, _ := other.(string)
+		belowItem := strings.HasPrefix(message, "error: ") && strings.Contains(message, "]")
+		replaced := leftIsDamaged && message == "" && strings.Contains(theirMessage, "associative list without keys")
+		return !answered || (name == "Merge" && (belowItem || replaced)) || (name == "Compare" && belowItem)
 	})
 }
 
@@ -113,9 +120,10 @@ func TestOperationsOnValidObjects(t *testing.T) {
 func TestOperationsOnInvalidObjects(t *testing.T) {
 	forSchemas(t, 300, func(g *random.Generator, s schemaPair) string {
 		c := newPairCase(g, s.Type)
+		c.damaged = true
 		switch g.IntN(3) {
 		case 0:
-			c.left = g.Damage(c.left)
+			c.left, c.onlyLeftDamaged = g.Damage(c.left), true
 		case 1:
 			c.right = g.Damage(c.right)
 		default:
