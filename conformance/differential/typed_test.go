@@ -72,8 +72,6 @@ type pairCase struct {
 	left, right         any
 	leftForm, rightForm fixture.Form
 	salt                byte
-
-	damaged, onlyLeftDamaged bool
 }
 
 func newPairCase(g *random.Generator, t *random.Type) *pairCase {
@@ -89,8 +87,9 @@ func (c *pairCase) check(s schemaPair) string {
 	failure := shrinkData(func() string {
 		ours := s.ours.Pair(c.left, c.right, c.leftForm, c.rightForm, c.salt)
 		theirs := func() probe.Report { return s.theirs.Pair(c.left, c.right, c.leftForm, c.rightForm, c.salt) }
-		if c.damaged {
-			dropDeliberateDifferences(ours, theirs(), c.onlyLeftDamaged)
+		leftIsValid := s.theirs.Validate(c.left, c.leftForm)["AllowDuplicates"] == "valid"
+		if !leftIsValid || s.theirs.Validate(c.right, c.rightForm)["Validate"] != "valid" {
+			dropDeliberateDifferences(ours, theirs(), leftIsValid)
 		}
 		return differ(ours, theirs)
 	}, &c.left, &c.right)
@@ -102,13 +101,13 @@ func (c *pairCase) check(s schemaPair) string {
 
 // dropDeliberateDifferences forgets our errors from below list items, which the
 // reference swallows, and its errors from an invalid list that a merge replaces.
-func dropDeliberateDifferences(ours, theirs probe.Report, leftIsDamaged bool) {
+func dropDeliberateDifferences(ours, theirs probe.Report, leftIsValid bool) {
 	maps.DeleteFunc(ours, func(name string, result any) bool {
 		message, _ := result.(string)
 		other, answered := theirs[name]
 		theirMessage, _ := other.(string)
 		belowItem := strings.HasPrefix(message, "error: ") && strings.Contains(message, "]")
-		replaced := leftIsDamaged && message == "" && strings.Contains(theirMessage, "associative list without keys")
+		replaced := !leftIsValid && message == "" && strings.Contains(theirMessage, "associative list without keys")
 		return !answered || (name == "Merge" && (belowItem || replaced)) || (name == "Compare" && belowItem)
 	})
 }
@@ -120,10 +119,9 @@ func TestOperationsOnValidObjects(t *testing.T) {
 func TestOperationsOnInvalidObjects(t *testing.T) {
 	forSchemas(t, 300, func(g *random.Generator, s schemaPair) string {
 		c := newPairCase(g, s.Type)
-		c.damaged = true
 		switch g.IntN(3) {
 		case 0:
-			c.left, c.onlyLeftDamaged = g.Damage(c.left), true
+			c.left = g.Damage(c.left)
 		case 1:
 			c.right = g.Damage(c.right)
 		default:
@@ -131,6 +129,26 @@ func TestOperationsOnInvalidObjects(t *testing.T) {
 			c.right = c.left
 		}
 		return c.check(s)
+	})
+}
+
+func TestRequestsWithArbitraryOwners(t *testing.T) {
+	forSchemas(t, 500, func(g *random.Generator, s schemaPair) string {
+		live, form := g.Object(s.Type), random.Pick(g, forms...)
+		config := random.Fit(s.Type, g.Mutate(s.Type, live, random.Pick(g, 3, 8, 40)), false)
+		other := random.Pick(g, "v1", "v1", "v1", "v1", "v2", "flaky")
+		var versions []string
+		var salts []byte
+		for range 1 + g.IntN(3) {
+			versions, salts = append(versions, random.Pick(g, "v1", other)), append(salts, byte(g.IntN(256)))
+		}
+		failure := shrinkData(func() string {
+			return differ(s.ours.Requests(live, config, form, versions, salts), func() probe.Report { return s.theirs.Requests(live, config, form, versions, salts) })
+		}, &live, &config)
+		if failure != "" {
+			failure += fmt.Sprintf("form %q, versions %v, salts %v\n", form, versions, salts)
+		}
+		return failure
 	})
 }
 
