@@ -264,6 +264,12 @@ func TestEqualElementsKeepOneSpelling(t *testing.T) {
 	expectSet(t, "the union", integer.Union(float), `[=1e+06]`)
 	expectSet(t, "the intersection", integer.Intersection(float), `[=1000000]`)
 	expectSet(t, "the set read back", reread(t, integer), `[=1e+06]`)
+
+	// FieldsV1 has one name for a member and what is below it.
+	text, err := setOf(`[=9007199254740993]`).Union(setOf(`[=9007199254740992.0].a`)).ToJSON()
+	if want := `{"v:9007199254740992":{".":{},"f:a":{}}}`; string(text) != want || err != nil {
+		t.Errorf("got %s, %v; want %s", text, err, want)
+	}
 }
 
 func TestSetFromValueGuessesKeys(t *testing.T) {

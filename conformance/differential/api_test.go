@@ -2,11 +2,17 @@ package differential
 
 import (
 	"go/types"
+	"os"
+	"path"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/go/packages"
 )
+
+const pointerOnly = "on a pointer, "
 
 func TestAPICoversTheReference(t *testing.T) {
 	names := []string{"value", "schema", "fieldpath", "typed", "merge"}
@@ -14,6 +20,50 @@ func TestAPICoversTheReference(t *testing.T) {
 	for _, name := range names {
 		paths = append(paths, ourModule+"/"+name, referenceModule+"/"+name)
 	}
+	apis := loadAPIs(t, paths...)
+	for _, name := range names {
+		ours, theirs := apis[ourModule+"/"+name], apis[referenceModule+"/"+name]
+		if len(theirs) == 0 {
+			t.Errorf("the reference's %s exports nothing", name)
+		}
+		for symbol, want := range theirs {
+			if got := ours[symbol]; got != want && pointerOnly+got != want {
+				t.Errorf("%s.%s is %q, want %q", name, symbol, got, want)
+			}
+		}
+	}
+}
+
+// TestAPIRecord catches any change to what the public packages promise.
+func TestAPIRecord(t *testing.T) {
+	const record = "../../api.txt"
+	var paths, lines []string
+	for _, name := range []string{"evolve", "fieldpath", "managedfields", "merge", "openapi", "schema", "selector", "typed", "value"} {
+		paths = append(paths, ourModule+"/"+name)
+	}
+	for importPath, api := range loadAPIs(t, paths...) {
+		for symbol, description := range api {
+			lines = append(lines, strings.TrimSpace(path.Base(importPath)+"."+symbol+": "+description)+"\n")
+		}
+	}
+	slices.Sort(lines)
+	if *update {
+		if err := os.WriteFile(record, []byte(strings.Join(lines, "")), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	recorded, err := os.ReadFile(record)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(slices.Collect(strings.Lines(string(recorded))), lines); diff != "" {
+		t.Errorf("the API differs from api.txt (-recorded +now). Record an addition with -update; a lost line breaks users.\n%s", diff)
+	}
+}
+
+// loadAPIs returns the exported API of packages, by import path.
+func loadAPIs(t *testing.T, paths ...string) map[string]map[string]string {
+	t.Helper()
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, paths...)
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		t.Fatalf("loading the packages: %v", err)
@@ -22,17 +72,7 @@ func TestAPICoversTheReference(t *testing.T) {
 	for _, pkg := range loaded {
 		apis[pkg.PkgPath] = exportedAPI(pkg.Types)
 	}
-	for _, name := range names {
-		ours, theirs := apis[ourModule+"/"+name], apis[referenceModule+"/"+name]
-		if len(theirs) == 0 {
-			t.Errorf("the reference's %s exports nothing", name)
-		}
-		for symbol, want := range theirs {
-			if got := ours[symbol]; got != want {
-				t.Errorf("%s.%s is %q, want %q", name, symbol, got, want)
-			}
-		}
-	}
+	return apis
 }
 
 // exportedAPI describes all that a caller's code can depend on, by name.
@@ -61,7 +101,11 @@ func exportedAPI(pkg *types.Package) map[string]string {
 
 func addType(api map[string]string, name string, t types.Type) {
 	addMethods(api, name, t)
-	addMethods(api, name+" pointer", types.NewPointer(t))
+	for method := range types.NewMethodSet(types.NewPointer(t)).Methods() {
+		if symbol := name + "." + method.Obj().Name(); method.Obj().Exported() && api[symbol] == "" {
+			api[symbol] = pointerOnly + typeText(method.Type())
+		}
+	}
 	switch underlying := t.Underlying().(type) {
 	case *types.Struct:
 		api[name] = "struct"

@@ -9,5 +9,5 @@
 //	-seed N    the first seed; a failure names its own
 //	-scale N   N times as many cases of each operation
 //	-steps N   the number of steps in random histories
-//	-update    write package reference again
+//	-update    write package reference and the record of the API, api.txt, again
 package differential

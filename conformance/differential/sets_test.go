@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -51,10 +52,10 @@ func TestSetAlgebra(t *testing.T) {
 }
 
 func TestPathElements(t *testing.T) {
-	forSeeds(t, 1000, func(g *random.Generator) string {
-		names := make(random.Path, 2+g.IntN(30))
+	forSeeds(t, 100, func(g *random.Generator) string {
+		names := make(random.Path, 2+g.IntN(random.Pick(g, 30, 30, 30, 1500)))
 		for i := range names {
-			names[i] = g.Element(false)
+			names[i] = g.Element(len(names) > 32)
 		}
 		return differ(probe.Elements(names), func() probe.Report { return reference.Elements(names) })
 	})
@@ -103,6 +104,9 @@ var fieldsV1Texts = []string{
 }
 
 func TestReadingFieldsV1(t *testing.T) {
+	for _, text := range fieldsV1Texts {
+		checkText(t, []byte(text), probe.FieldsV1, reference.FieldsV1)
+	}
 	forSeeds(t, 2000, func(g *random.Generator) string {
 		text := []byte(looseFieldsV1(g, 0))
 		if difference := differ(probe.FieldsV1(text), func() probe.Report { return reference.FieldsV1(text) }); difference != "" {
@@ -139,7 +143,29 @@ func FuzzFieldsV1(f *testing.F) {
 	for _, text := range fieldsV1Texts {
 		f.Add([]byte(text))
 	}
-	f.Fuzz(func(t *testing.T, text []byte) { checkText(t, text, probe.FieldsV1, reference.FieldsV1) })
+	f.Fuzz(func(t *testing.T, text []byte) {
+		// The reference's JSON library lets some malformed text through.
+		if probe.FieldsV1(text)["FromJSON"] != "error" || isWellFormed(text) {
+			checkText(t, text, probe.FieldsV1, reference.FieldsV1)
+		}
+	})
+}
+
+// isWellFormed reports whether text is JSON, and so are the keys and values
+// that its names hold.
+func isWellFormed(text []byte) bool {
+	if !json.Valid(text) {
+		return false
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+		token, err := decoder.Token()
+		if err != nil {
+			return true
+		}
+		if name, _ := token.(string); (strings.HasPrefix(name, "k:") || strings.HasPrefix(name, "v:")) && !json.Valid([]byte(name[2:])) {
+			return false
+		}
+	}
 }
 
 func TestReadingElements(t *testing.T) {

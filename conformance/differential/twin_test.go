@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "write package reference again")
+var update = flag.Bool("update", false, "write package reference and api.txt again")
 
 const (
 	ourModule       = "github.com/fieldmerge/fieldmerge"

@@ -89,7 +89,7 @@ func (c *pairCase) check(s schemaPair) string {
 		theirs := func() probe.Report { return s.theirs.Pair(c.left, c.right, c.leftForm, c.rightForm, c.salt) }
 		leftIsValid := s.theirs.Validate(c.left, c.leftForm)["AllowDuplicates"] == "valid"
 		if !leftIsValid || s.theirs.Validate(c.right, c.rightForm)["Validate"] != "valid" {
-			dropDeliberateDifferences(ours, theirs(), leftIsValid)
+			dropDeliberateDifferences(ours, theirs())
 		}
 		return differ(ours, theirs)
 	}, &c.left, &c.right)
@@ -100,15 +100,13 @@ func (c *pairCase) check(s schemaPair) string {
 }
 
 // dropDeliberateDifferences forgets our errors from below list items, which the
-// reference swallows, and its errors from an invalid list that a merge replaces.
-func dropDeliberateDifferences(ours, theirs probe.Report, leftIsValid bool) {
+// reference swallows.
+func dropDeliberateDifferences(ours, theirs probe.Report) {
 	maps.DeleteFunc(ours, func(name string, result any) bool {
 		message, _ := result.(string)
-		other, answered := theirs[name]
-		theirMessage, _ := other.(string)
+		_, answered := theirs[name]
 		belowItem := strings.HasPrefix(message, "error: ") && strings.Contains(message, "]")
-		replaced := !leftIsValid && message == "" && strings.Contains(theirMessage, "associative list without keys")
-		return !answered || (name == "Merge" && (belowItem || replaced)) || (name == "Compare" && belowItem)
+		return !answered || (belowItem && (name == "Merge" || name == "Compare"))
 	})
 }
 
@@ -143,13 +141,25 @@ func TestRequestsWithArbitraryOwners(t *testing.T) {
 			versions, salts = append(versions, random.Pick(g, "v1", other)), append(salts, byte(g.IntN(256)))
 		}
 		failure := shrinkData(func() string {
-			return differ(s.ours.Requests(live, config, form, versions, salts), func() probe.Report { return s.theirs.Requests(live, config, form, versions, salts) })
+			ours := s.ours.Requests(live, config, form, versions, salts)
+			theirs := func() probe.Report { return s.theirs.Requests(live, config, form, versions, salts) }
+			if other == "flaky" {
+				// The reference panics if a version goes missing in the middle of pruning.
+				answers := theirs()
+				maps.DeleteFunc(ours, func(name string, result any) bool { return isPanic(answers[name]) && !isPanic(result) })
+			}
+			return differ(ours, theirs)
 		}, &live, &config)
 		if failure != "" {
 			failure += fmt.Sprintf("form %q, versions %v, salts %v\n", form, versions, salts)
 		}
 		return failure
 	})
+}
+
+func isPanic(result any) bool {
+	message, _ := result.(string)
+	return strings.HasPrefix(message, "panic: ")
 }
 
 func TestReconcile(t *testing.T) {

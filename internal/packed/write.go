@@ -50,7 +50,8 @@ func (w *writer) level(out []byte, s Set) []byte {
 			out = jsonwire.AppendEscaped(append(out, `"f:`...), c.Label.Text)
 		} else {
 			var err error
-			if w.name, err = c.Label.AppendName(w.name[:0]); err != nil && w.err == nil {
+			// One name serves the member and what is below it. As in the reference, the latter spells it.
+			if w.name, err = c.BelowLabel().AppendName(w.name[:0]); err != nil && w.err == nil {
 				w.err = err
 			}
 			out = jsonwire.AppendEscaped(append(out, '"'), jsonwire.View(w.name))

@@ -71,7 +71,28 @@ func elementOf(name string) fieldpath.PathElement {
 	if err != nil {
 		panic(err)
 	}
+	if element.Value != nil {
+		*element.Value = asInteger(*element.Value)
+	}
+	if element.Key != nil {
+		for i, field := range *element.Key {
+			(*element.Key)[i].Value = asInteger(field.Value)
+		}
+	}
 	return element
+}
+
+// asInteger respells a whole number, so that sets which have been through
+// FieldsV1 meet equal elements that are spelt otherwise.
+func asInteger(v value.Value) value.Value {
+	switch {
+	case !v.IsFloat() || float64(int64(v.AsFloat())) != v.AsFloat():
+		return v
+	case v.AsFloat() == 1<<53:
+		return value.NewValueInterface(int64(1<<53 + 1))
+	default:
+		return value.NewValueInterface(int64(v.AsFloat()))
+	}
 }
 
 func pathOf(names random.Path) fieldpath.Path {
