@@ -13,6 +13,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"go/version"
 	"os"
 	"regexp"
 	"time"
@@ -40,7 +41,7 @@ func main() {
 		o.filter, err = regexp.Compile(s)
 		return err
 	})
-	flag.StringVar(&o.peer, "peer", "v6", "the reference's `version`: v6, or v7, which needs Go 1.27")
+	flag.StringVar(&o.peer, "peer", "v6", "the reference's `version`: v6, or v7, for which the go command fetches Go 1.27")
 	flag.BoolVar(&o.adopter, "adopter", false, "add the groups built with the drop-in, fieldmanager and server, which take minutes to compile")
 	flag.DurationVar(&o.time, "time", 300*time.Millisecond, "CPU time for each engine in each cell")
 	flag.IntVar(&o.rounds, "rounds", 10, "turns that each engine takes in a cell")
@@ -95,6 +96,12 @@ func measureAll(builder gocmd.Builder, o options) (report.Results, error) {
 		return report.Results{}, fmt.Errorf("-peer is %q; want v6 or v7", o.peer)
 	}
 	results := report.Results{Peer: peer.version, Machine: report.ThisMachine()}
+	if version.Compare(results.Machine.Go, peer.toolchain) < 0 {
+		results.Machine.Go = peer.toolchain
+		if err := os.Setenv("GOTOOLCHAIN", peer.toolchain); err != nil {
+			return results, err
+		}
+	}
 	for _, s := range stages(builder, peer, o) {
 		if !s.wanted(o.filter) {
 			continue

@@ -34,7 +34,7 @@ func (m match) cell(name string, earlier []report.Cell) (report.Cell, error) {
 		return cell, err
 	}
 
-	run := worker.Request{Verb: worker.Run}
+	run, budget := worker.Request{Verb: worker.Run}, m.time
 	turns := []turn{{m.ours, run, &cell.Ours}}
 	if withPeer {
 		turns = append(turns, turn{m.theirs, run, &cell.Peer})
@@ -46,8 +46,10 @@ func (m match) cell(name string, earlier []report.Cell) (report.Cell, error) {
 		run.Cores = runtime.GOMAXPROCS(0)
 		turns = append(turns, turn{m.ours, run, &cell.OursOnAllCores}, turn{m.theirs, run, &cell.PeerOnAllCores})
 		hasFloors = false
+	case "server":
+		budget *= 20 // Another process's CPU time is known only to 10 ms.
 	}
-	if err := m.interleave(turns, m.time); err != nil {
+	if err := m.interleave(turns, budget); err != nil {
 		return cell, err
 	}
 	if err := m.profile(&cell); err != nil || !hasFloors {

@@ -15,12 +15,13 @@ import (
 	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
 )
 
-// peer is a release of the reference.
-type peer struct{ module, version string }
+// peer is a release of the reference. If it needs a newer Go than the module's,
+// both engines are built with that toolchain, which the go command fetches.
+type peer struct{ module, version, toolchain string }
 
 var peers = map[string]peer{
-	"v6": {gocmd.ReferenceModule, "v6.4.2"},
-	"v7": {"sigs.k8s.io/structured-merge-diff/v7", "v7.0.1"},
+	"v6": {gocmd.ReferenceModule, "v6.4.2", ""},
+	"v7": {"sigs.k8s.io/structured-merge-diff/v7", "v7.0.1", "go1.27.0"},
 }
 
 // side is one contestant. It takes a worker's requests.
@@ -45,7 +46,9 @@ func stages(builder gocmd.Builder, p peer, o options) []stage {
 	}
 	all = append(all, stage{[]string{"startup"}, func() (side, side, error) { return startCommands(builder) }})
 	if o.adopter {
-		all = append(all, stage{[]string{"fieldmanager"}, func() (side, side, error) { return startFieldManagers(builder) }})
+		all = append(all,
+			stage{[]string{"fieldmanager"}, func() (side, side, error) { return startFieldManagers(builder) }},
+			stage{[]string{"server"}, func() (side, side, error) { return startServers(builder) }})
 	}
 	return all
 }

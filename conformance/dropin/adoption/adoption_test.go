@@ -1,0 +1,193 @@
+package adoption
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
+)
+
+var all = flag.Bool("all", false, "try the oldest Kubernetes too, and vendoring")
+
+// raisedByOurTests is the one module that fieldmerge requires at a later version
+// than Kubernetes v0.34.1 does. Go never lowers a version by itself.
+var raisedByOurTests = regexp.MustCompile(`\tgithub.com/rogpeppe/go-internal .* // indirect\n`)
+
+func TestAdoptUpgradeAndGoBack(t *testing.T) {
+	versions, vendoring := []string{"v0.37.2"}, []bool{false}
+	if *all {
+		versions, vendoring = append(versions, "v0.34.1"), append(vendoring, true)
+	}
+	w := newWorld(t)
+	for _, version := range versions {
+		for _, vendor := range vendoring {
+			t.Run(fmt.Sprintf("%s,vendor=%t", version, vendor), func(t *testing.T) {
+				c := w.newConsumer(t, version, vendor)
+				c.runsOn(gocmd.ReferenceModule)
+				original, modules := c.sh("cat go.mod"), c.kubernetesModules()
+
+				c.follow("Adopt it")
+				c.runsOn(gocmd.FieldmergeModule)
+				c.isAt(c.sh(`git --git-dir="$ORIGIN" rev-parse main`))
+				if diff := cmp.Diff(modules, c.kubernetesModules()); diff != "" {
+					t.Errorf("adopting moved Kubernetes' modules (-before +after):\n%s", diff)
+				}
+
+				revision := c.sh(commit + ` && git --git-dir="$ORIGIN" rev-parse main`)
+				c.follow("Pin or upgrade it", "REV=main", "REV="+revision)
+				c.isAt(revision)
+				c.runsOn(gocmd.FieldmergeModule)
+
+				c.follow("Go back")
+				c.runsOn(gocmd.ReferenceModule)
+				restored := c.sh("cat go.mod")
+				if version == "v0.34.1" {
+					restored = raisedByOurTests.ReplaceAllString(restored, "")
+				}
+				if diff := cmp.Diff(original, restored); diff != "" {
+					t.Errorf("going back did not restore go.mod (-before +after):\n%s", diff)
+				}
+			})
+		}
+	}
+}
+
+// commit records the checkout's files in the origin, and leaves the checkout alone.
+const commit = `git --git-dir="$ORIGIN" --work-tree="$CHECKOUT" add --all &&
+	git --git-dir="$ORIGIN" --work-tree="$CHECKOUT" commit --quiet --allow-empty --message=snapshot`
+
+// world is what consumers have in common: the manual, and an environment in
+// which fieldmerge's repository is a local folder.
+type world struct {
+	manual string
+	env    []string
+}
+
+func newWorld(t *testing.T) world {
+	t.Helper()
+	checkout, err := gocmd.ModuleDir(gocmd.FieldmergeModule)
+	if err != nil {
+		t.Fatal(err)
+	}
+	manual, err := os.ReadFile(filepath.Join(checkout, "docs", "adopting.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Other modules come from the usual module cache where it has them.
+	proxies, err := gocmd.Run("", nil, "env", "GOMODCACHE", "GOPROXY")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	origin, gitConfig := filepath.Join(dir, "origin.git"), filepath.Join(dir, "gitconfig")
+	settings := fmt.Sprintf("[url %q]\ninsteadOf = https://%s\n[user]\nname = test\nemail = test@example.com\n",
+		"file://"+origin, gocmd.FieldmergeModule)
+	if err := os.WriteFile(gitConfig, []byte(settings), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w := world{string(manual), []string{
+		"CHECKOUT=" + checkout,
+		"ORIGIN=" + origin,
+		"GIT_CONFIG_GLOBAL=" + gitConfig,
+		"GIT_ALLOW_PROTOCOL=file",
+		"GOPRIVATE=" + gocmd.FieldmergeModule,
+		"GOPROXY=file://" + strings.Replace(proxies, "\n", "/cache/download,", 1),
+		"GOMODCACHE=" + filepath.Join(dir, "modules"),
+		"GOFLAGS=-modcacherw -trimpath",
+		"GOWORK=off",
+	}}
+	consumer{world: w, t: t, dir: dir}.sh(`git init --quiet --bare --initial-branch=main "$ORIGIN" && ` + commit)
+	return w
+}
+
+// consumer is somebody's module that uses Kubernetes' libraries.
+type consumer struct {
+	world
+	t      *testing.T
+	dir    string
+	vendor bool
+}
+
+func (w world) newConsumer(t *testing.T, kubernetes string, vendor bool) consumer {
+	t.Helper()
+	c := consumer{w, t, t.TempDir(), vendor}
+	if err := os.CopyFS(c.dir, os.DirFS("testdata/consumer")); err != nil {
+		t.Fatal(err)
+	}
+	c.sh(fmt.Sprintf(`go mod init example.com/consumer
+		go mod edit -require k8s.io/apimachinery@%s -require k8s.io/client-go@%[1]s
+		go mod tidy`, kubernetes))
+	c.revendor()
+	return c
+}
+
+func (c consumer) sh(script string) string {
+	c.t.Helper()
+	cmd := exec.CommandContext(c.t.Context(), "sh", "-ec", script)
+	cmd.Dir = c.dir
+	cmd.Env = append(cmd.Environ(), c.env...)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		c.t.Fatalf("%s\n%v\n%s", script, err, &stderr)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// follow runs the first block of commands under a heading of the manual, after
+// replacing old texts with new ones.
+func (c consumer) follow(heading string, oldNew ...string) {
+	c.t.Helper()
+	block := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```sh\n(.*?)```").FindStringSubmatch(c.manual)
+	if block == nil {
+		c.t.Fatalf("docs/adopting.md has no commands under %q", heading)
+	}
+	c.sh(strings.NewReplacer(oldNew...).Replace(block[1]))
+	c.revendor()
+}
+
+func (c consumer) revendor() {
+	c.t.Helper()
+	if c.vendor {
+		c.sh("go mod vendor")
+	}
+}
+
+func (c consumer) runsOn(module string) {
+	c.t.Helper()
+	run := "go run ."
+	if c.vendor {
+		run = "GOPROXY=off go run -mod=vendor ."
+	}
+	want := `Apply failed with 1 conflict: conflict with "first": .spec.size` + "\n" + module + "/typed"
+	if diff := cmp.Diff(want, c.sh(run)); diff != "" {
+		c.t.Errorf("the consumer's output (-want +got):\n%s", diff)
+	}
+}
+
+// isAt checks that the drop-in and the engine both come from a commit.
+func (c consumer) isAt(revision string) {
+	c.t.Helper()
+	for _, module := range []string{gocmd.ReferenceModule, gocmd.FieldmergeModule} {
+		if got := c.sh("go list -mod=readonly -m " + module); !strings.HasSuffix(got, revision[:12]) {
+			c.t.Errorf("%s; want commit %.12s", got, revision)
+		}
+	}
+}
+
+// kubernetesModules lists the selected version of every module of Kubernetes.
+func (c consumer) kubernetesModules() []string {
+	c.t.Helper()
+	modules := strings.Split(c.sh(`go list -mod=readonly -m -f '{{.Path}} {{.Version}}' all`), "\n")
+	return slices.DeleteFunc(modules, func(module string) bool { return !strings.Contains(module, "k8s.io/") })
+}
