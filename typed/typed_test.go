@@ -196,6 +196,12 @@ func TestErrorsBelowListItemsAreReturned(t *testing.T) {
 	expectError(t, err, `.env[name="e"].value: `)
 }
 
+func TestErrorsInAReplacedContainerAreReturned(t *testing.T) {
+	either := must(typed.NewParser(`types: [{name: t, map: {elementType: {scalar: numeric, list: {elementRelationship: associative}}}}]`)).Type("t")
+	_, err := unvalidated(either, object{"k": list{nil}}).Merge(unvalidated(either, object{"k": 2}))
+	expectError(t, err, ".k: element 0: ")
+}
+
 func TestAnUnresolvableOverrideIsAnError(t *testing.T) {
 	broken := must(typed.NewParser(`types: [{name: t, map: {elementType: {scalar: string, elementRelationship: atomic}}}]`)).Type("t")
 	v := unvalidated(broken, object{"k": "p"})

@@ -86,7 +86,7 @@ func (w *walker) mergeMaps(left, right datum.Node, t *shape.Type) any {
 	merged := make(map[string]any, max(left.SizeHint(), right.SizeHint()))
 	w.zip(left, right, func(name string, l, r datum.Node) bool {
 		field, _ := t.Field(name)
-		if kind := r.Kind(); kind.IsScalar() && field.TakesScalar(kind) {
+		if kind := r.Kind(); kind.IsScalar() && field.TakesScalar(kind) && (w.sound || l.Kind().IsScalar()) {
 			merged[name] = r.Unstructured()
 		} else {
 			merged[name] = w.mergeChild(packed.Field(name), l, r, field)
