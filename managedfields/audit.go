@@ -55,15 +55,15 @@ func (o *Ownership) Usage() []Usage {
 type FindingRule string
 
 const (
-	// LeftoverManager is a manager from the time of client-side apply, beside an
+	// RuleLeftoverManager is a manager from the time of client-side apply, beside an
 	// applier. A field that the applier drops stays, because this one owns it too.
-	LeftoverManager FindingRule = "leftover-manager"
-	// UnmatchedPath is a claim to something that the object does not hold.
-	UnmatchedPath FindingRule = "unmatched-path"
-	// RemovedVersion is an entry at a version that the kind no longer has.
-	RemovedVersion FindingRule = "removed-version"
-	// DamagedEntry is an entry that cannot be read.
-	DamagedEntry FindingRule = "damaged-entry"
+	RuleLeftoverManager FindingRule = "leftover-manager"
+	// RuleUnmatchedPath is a claim to something that the object does not hold.
+	RuleUnmatchedPath FindingRule = "unmatched-path"
+	// RuleRemovedVersion is an entry at a version that the kind no longer has.
+	RuleRemovedVersion FindingRule = "removed-version"
+	// RuleDamagedEntry is an entry that cannot be read.
+	RuleDamagedEntry FindingRule = "damaged-entry"
 )
 
 // Finding is something wrong with an object's managedFields.
@@ -83,7 +83,7 @@ func (o *Ownership) Audit() []Finding {
 	var findings []Finding
 	for _, damage := range o.Damaged {
 		findings = append(findings, Finding{
-			Rule: DamagedEntry, Manager: damage.Manager, Message: damage.Error(), Forget: &ForgetOptions{Damaged: true},
+			Rule: RuleDamagedEntry, Manager: damage.Manager, Message: damage.Error(), Forget: &ForgetOptions{Damaged: true},
 		})
 	}
 	return slices.Concat(findings, o.removedVersions(), o.leftoverManagers(), o.unmatchedPaths())
@@ -107,7 +107,7 @@ func (o *Ownership) removedVersions() []Finding {
 			effect = "every apply fails, and the next update erases all ownership"
 		}
 		findings, last = append(findings, Finding{
-			Rule: RemovedVersion, Manager: entry.Manager, Forget: &ForgetOptions{APIVersion: entry.APIVersion},
+			Rule: RuleRemovedVersion, Manager: entry.Manager, Forget: &ForgetOptions{APIVersion: entry.APIVersion},
 			Message: fmt.Sprintf("%q is recorded at %s, which no longer exists: %s", entry.Manager, entry.APIVersion, effect),
 		}), entry
 	}
@@ -127,7 +127,7 @@ func (o *Ownership) leftoverManagers() []Finding {
 		}
 		if heir, ok := o.heirOf(entry); ok {
 			findings = append(findings, Finding{
-				Rule: LeftoverManager, Manager: entry.Manager, Transfer: &TransferOptions{From: []string{entry.Manager}, To: heir},
+				Rule: RuleLeftoverManager, Manager: entry.Manager, Transfer: &TransferOptions{From: []string{entry.Manager}, To: heir},
 				Message: fmt.Sprintf("%q is left over from before server-side apply: its fields stay when %q stops applying them", entry.Manager, heir),
 			})
 		}
@@ -174,7 +174,7 @@ func (o *Ownership) unmatchedPaths() []Finding {
 		}
 		if len(texts) > 0 {
 			findings = append(findings, Finding{
-				Rule: UnmatchedPath, Manager: usage.Manager, Forget: cure,
+				Rule: RuleUnmatchedPath, Manager: usage.Manager, Forget: cure,
 				Message: fmt.Sprintf("%q owns what the object does not hold: %s", usage.Manager, strings.Join(texts, ", ")),
 			})
 		}

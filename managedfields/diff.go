@@ -13,14 +13,14 @@ import (
 type DifferenceType string
 
 const (
-	// Added is a field that only the new object has.
-	Added DifferenceType = "added"
-	// Removed is a field that only the old object has.
-	Removed DifferenceType = "removed"
-	// Modified is a field with another value.
-	Modified DifferenceType = "modified"
-	// Reordered is a list whose common items stand in another order.
-	Reordered DifferenceType = "reordered"
+	// DifferenceAdded is a field that only the new object has.
+	DifferenceAdded DifferenceType = "added"
+	// DifferenceRemoved is a field that only the old object has.
+	DifferenceRemoved DifferenceType = "removed"
+	// DifferenceModified is a field with another value.
+	DifferenceModified DifferenceType = "modified"
+	// DifferenceReordered is a list whose common items stand in another order.
+	DifferenceReordered DifferenceType = "reordered"
 )
 
 // Difference is one change between two objects. Old is nil for an added field
@@ -74,15 +74,15 @@ func (d *differ) compare(before, after *Field) {
 	switch {
 	case before == nil && after == nil:
 	case before == nil:
-		d.report(Difference{Type: Added, New: after})
+		d.report(Difference{Type: DifferenceAdded, New: after})
 	case after == nil:
-		d.report(Difference{Type: Removed, Old: before})
+		d.report(Difference{Type: DifferenceRemoved, Old: before})
 	case holds[map[string]any](before) && holds[map[string]any](after):
 		d.compareFields(before, after)
 	case holds[[]any](before) && holds[[]any](after):
 		d.compareItems(before, after)
 	case !equalScalars(before, after):
-		d.report(Difference{Type: Modified, Old: before, New: after})
+		d.report(Difference{Type: DifferenceModified, Old: before, New: after})
 	}
 }
 
@@ -154,7 +154,7 @@ func (d *differ) compareItems(before, after *Field) {
 		}
 	}
 	if reordered {
-		d.report(Difference{Type: Reordered, Old: before, New: after})
+		d.report(Difference{Type: DifferenceReordered, Old: before, New: after})
 	}
 	for i, item := range before.Children {
 		if !paired[i] {

@@ -236,8 +236,8 @@ func (t *transfer) tryManifest(live map[string]any) error {
 		return err
 	}
 	t.edit.Deleted = slices.DeleteFunc(Diff(live, result.Object, DiffOptions{Catalog: t.Catalog}), func(d Difference) bool {
-		emptied := d.Type == Modified && d.New.Value == nil
-		return d.Type != Removed && !emptied
+		emptied := d.Type == DifferenceModified && d.New.Value == nil
+		return d.Type != DifferenceRemoved && !emptied
 	})
 	return nil
 }

@@ -96,8 +96,8 @@ func (v *validator) checkFields(fields map[string]any, t locate.Type, definition
 }
 
 func suggestField(name string, t locate.Type) string {
-	names := make([]string, len(t.Map.Fields))
-	for i, field := range t.Map.Fields {
+	names := make([]string, len(t.Fields))
+	for i, field := range t.Fields {
 		names[i] = field.Name
 	}
 	if meant, ok := nearest.Name(name, names); ok {

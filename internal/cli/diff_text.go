@@ -41,15 +41,15 @@ func (c *diffCommand) text(pair objectPair) string {
 func (p diffPrinter) difference(d managedfields.Difference) {
 	path, notes := fieldpath.FormatPath(d.Path()), p.notes(d)
 	switch d.Type {
-	case managedfields.Added:
+	case managedfields.DifferenceAdded:
 		p.oneSide(render.Green, "+ ", path, d.New, notes)
-	case managedfields.Removed:
+	case managedfields.DifferenceRemoved:
 		p.oneSide(render.Red, "- ", path, d.Old, notes)
-	case managedfields.Reordered:
+	case managedfields.DifferenceReordered:
 		p.addValue("  "+p.painter.Paint(render.Yellow, "~ "+path)+":", "reordered", notes...)
 		p.add(p.painter.Paint(render.Red, "      - "+p.order(d.Old)))
 		p.add(p.painter.Paint(render.Green, "      + "+p.order(d.New)))
-	case managedfields.Modified:
+	case managedfields.DifferenceModified:
 		p.modified("  "+p.painter.Paint(render.Yellow, "~ "+path)+":", d, notes)
 	}
 }
@@ -116,7 +116,7 @@ func (p diffPrinter) order(list *managedfields.Field) string {
 // "unowned", as a side may simply have been saved without managedFields.
 func (p diffPrinter) notes(d managedfields.Difference) []string {
 	before, after := ownersWithin(d.Old), ownersWithin(d.New)
-	if d.Type == managedfields.Reordered {
+	if d.Type == managedfields.DifferenceReordered {
 		before = nil
 	}
 	if len(after) == 0 {

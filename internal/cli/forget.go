@@ -62,11 +62,12 @@ func (c *forgetCommand) forget(s subject) (edit, error) {
 	for _, claims := range claimsByOwner(result.Claims) {
 		summary.add(fmt.Sprintf("  %s gives up %s", summary.owner(claims[0].Owner), render.Count(len(claims), "field")))
 	}
-	if len(result.Claims) == 0 {
+	switch {
+	case len(result.Claims) == 0:
 		summary.add("  the damaged entries go")
-	} else if len(result.Unowned) == 0 {
+	case len(result.Unowned) == 0:
 		summary.add("  no field becomes unowned")
-	} else {
+	default:
 		summary.add(summary.painter.Paint(render.Red, "  now unowned, with their values kept:"))
 	}
 	for _, path := range result.Unowned {

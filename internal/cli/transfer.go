@@ -147,7 +147,7 @@ func (c *transferCommand) addDeletions(summary *margin, s subject, next *manifes
 		summary.add(heading + " would delete nothing")
 		return
 	}
-	summary.add(heading + " would delete, or reset to its default:")
+	summary.add(heading + " would delete or reset:")
 	for _, difference := range deleted {
 		path := summary.painter.Paint(render.Red, "- "+fieldpath.FormatPath(difference.Path()))
 		summary.addValue("    "+path+":", inlineValue(c.app.masker(s.Content), difference.Old))
