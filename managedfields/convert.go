@@ -51,7 +51,8 @@ func (c *versionConverter) convertTyped(object *typed.TypedValue, apiVersion str
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := targetType.FromUnstructured(converted, typed.AllowDuplicates)
+	// Here alone the server refuses a stored object that repeats a list key.
+	parsed, err := targetType.FromUnstructured(converted)
 	if err != nil {
 		target := kindOf(converted)
 		name, namespace := tree.String(fields, "metadata", "name"), tree.String(fields, "metadata", "namespace")

@@ -30,7 +30,7 @@ func (w *write) scale() error {
 		"metadata":   map[string]any{"name": w.name, "namespace": w.namespace},
 		"spec":       map[string]any{"replicas": replicas},
 	})
-	for _, entry := range w.liveEntries {
+	for _, entry := range newLedger(w.liveEntries).entries() {
 		if path, _ := w.replicasPathAt(entry.APIVersion); entry.Fields.Has(path) {
 			entry.APIVersion, entry.Fields = scaleKind.APIVersion(), fieldpath.NewSet(scaleReplicas)
 			inner.liveEntries = append(inner.liveEntries, entry)

@@ -148,6 +148,14 @@ func TestOtherVersions(t *testing.T) {
 		e.wantText(result.DroppedEntries, `["old" using extensions/v1beta1]`)
 		e.wantText(result.After, `["a"]`)
 	})
+	t.Run("cannot be reached by an object that repeats a key", func(t *testing.T) {
+		e := envelope{t, "autoscaling/v2", "HorizontalPodAutoscaler"}
+		live := e.with(`status: {conditions: [{type: A}, {type: A}]}`, `old Apply autoscaling/v1 {"f:spec": {"f:maxReplicas": {}}}`)
+		_, err := managedfields.Server{}.Apply(managedfields.Request{Live: live, Object: e.with(""), Manager: "a"})
+		if fault := (*managedfields.SchemaError)(nil); !errors.As(err, &fault) || !fault.Live {
+			t.Errorf("got error %v", err)
+		}
+	})
 	t.Run("lose the fields that the storage version lacks", func(t *testing.T) {
 		e := envelope{t, "w.test/v2", "Widget"}
 		result := e.must(managedfields.Server{Catalog: widgetCatalog(t, "None")}.Apply(managedfields.Request{Object: e.with(`spec: {size: 1, new: p}`), Manager: "a"}))
@@ -201,6 +209,10 @@ func TestScale(t *testing.T) {
 
 	request.Force = true
 	e.wantText(ownedFields(e.must(server.Apply(request))), `["a": .spec.paused "hpa" with subresource "scale": .spec.replicas]`)
+
+	// Of two entries with one identity, the server reads only the last.
+	request.Live = e.with(`spec: {replicas: 7, paused: true}`, `a Update apps/v1 {"f:spec": {"f:replicas": {}}}`, `a Update apps/v1 {"f:spec": {"f:paused": {}}}`)
+	e.wantText(ownedFields(e.must(server.Update(request))), `["a" using apps/v1: .spec.paused]`)
 
 	request.Live = envelope{t, "w.test/v1", "Widget"}.with(`spec: {size: 3}`, `a Apply w.test/v1 {"f:spec": {"f:size": {}}}`)
 	e.wantText(ownedFields(e.must(server.Update(request))), `["hpa" with subresource "scale" using w.test/v1: .spec.size]`)

@@ -142,6 +142,14 @@ func (c client) check(catalog *openapi.Catalog, location string, step recorded.S
 	sent := time.Now().Truncate(time.Second)
 	c.send(location, &step)
 	answered := time.Now()
+	if step.ErrorClass == recorded.ClassValidation && strings.Contains(step.Error.Message, ": Required value") {
+		// Pruning can take a required field, which only validation notices.
+		if _, err := replay.Predict(managedfields.Server{Catalog: catalog}, step); err != nil {
+			c.Fatalf("%s: predicted %v, but the server merged it: %s", step.Name, err, step.Error.Message)
+		}
+		step.ErrorClass = "unpredicted validation"
+		return step
+	}
 	// The server read its clock in one of the seconds that the request took.
 	var mismatch string
 	for now := sent; !now.After(answered); now = now.Add(time.Second) {
