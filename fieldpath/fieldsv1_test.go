@@ -58,6 +58,8 @@ func TestReadingFieldsV1(t *testing.T) {
 func TestBadFieldsV1IsAnError(t *testing.T) {
 	for text, want := range map[string]string{
 		``: ``, `{`: ``, `{}{}`: ``, `[]`: ``, `{"f:a":1}`: ``,
+		`{"v:1x":{}}`:                    `value in "v:1x"`,
+		`{"k:{}{}":{}}`:                  `key in "k:{}{}"`,
 		`{"f":{}}`:                       `parsing key as path element: key must be 2 characters long`,
 		`{"fa":{}}`:                      `missing colon: fa`,
 		`{"i:x":{}}`:                     `invalid syntax`,

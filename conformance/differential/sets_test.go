@@ -51,6 +51,21 @@ func TestSetAlgebra(t *testing.T) {
 	})
 }
 
+func TestLongPaths(t *testing.T) {
+	forSeeds(t, 10, func(g *random.Generator) string {
+		// The paths branch off one stem, on either side of the length up to which iteration copies them.
+		var stem random.Path
+		var paths []random.Path
+		for range 100 {
+			if stem = append(stem, g.Element(false)); g.OneIn(8) {
+				paths = append(paths, append(slices.Clone(stem), g.Element(false)))
+			}
+		}
+		left, right, way := paths[len(paths)/3:], paths[:len(paths)*2/3], g.IntN(probe.SetWays)
+		return differ(probe.Sets(left, right, way, 0), func() probe.Report { return reference.Sets(left, right, way, 0) })
+	})
+}
+
 func TestPathElements(t *testing.T) {
 	forSeeds(t, 100, func(g *random.Generator) string {
 		names := make(random.Path, 2+g.IntN(random.Pick(g, 30, 30, 30, 1500)))
@@ -169,7 +184,7 @@ func isWellFormed(text []byte) bool {
 }
 
 func TestReadingElements(t *testing.T) {
-	for _, name := range []string{"", "f", "f:", "fa", "x:a", "i:007", "i:", "i: 1", `k:{"b":1,"a":{"d":1,"c":2}}`, "k:{", "v: [1, 2.50]", "v:nul", "f:\x00\xff"} {
+	for _, name := range []string{"", "f", "f:", "fa", "x:a", "i:007", "i:", "i: 1", `k:{"b":1,"a":{"d":1,"c":2}}`, "k:{", "v: [1, 2.50]", "v:nul", "v:1x", "v:1 ", "k:{}x", "k:null,", "f:\x00\xff"} {
 		checkText(t, name, probe.Element, reference.Element)
 	}
 }

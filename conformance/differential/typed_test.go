@@ -26,9 +26,16 @@ type schemaPair struct {
 
 func parseOnBoth(t *testing.T, root *random.Type) schemaPair {
 	t.Helper()
-	pair := schemaPair{Type: root}
+	pair := parseText(t, root.SchemaText())
+	pair.Type = root
+	return pair
+}
+
+func parseText(t *testing.T, text string) schemaPair {
+	t.Helper()
+	var pair schemaPair
 	var err error
-	if pair.types, err = (&fixture.Schema{Text: root.SchemaText(), Unchecked: true}).Types(); err != nil {
+	if pair.types, err = (&fixture.Schema{Text: text, Unchecked: true}).Types(); err != nil {
 		t.Fatal(err)
 	}
 	if pair.ours, err = probe.NewSchema(pair.types); err != nil {
@@ -100,11 +107,14 @@ func (c *pairCase) check(s schemaPair) string {
 }
 
 // dropDeliberateDifferences forgets our errors from below list items, which the
-// reference swallows.
+// reference swallows, and those of Compare for a missing type, to which we add the path.
 func dropDeliberateDifferences(ours, theirs probe.Report) {
 	maps.DeleteFunc(ours, func(name string, result any) bool {
 		message, _ := result.(string)
-		_, answered := theirs[name]
+		other, answered := theirs[name]
+		if cause, ok := strings.CutPrefix(fmt.Sprint(other), "error: schema error: no type found"); ok && name == "Compare" {
+			return strings.HasSuffix(message, ": schema error: no type found"+cause)
+		}
 		belowItem := strings.HasPrefix(message, "error: ") && strings.Contains(message, "]")
 		return !answered || (belowItem && (name == "Merge" || name == "Compare"))
 	})
@@ -128,6 +138,36 @@ func TestOperationsOnInvalidObjects(t *testing.T) {
 		}
 		return c.check(s)
 	})
+}
+
+func TestStructsWithManyFields(t *testing.T) {
+	forSeeds(t, 20, func(g *random.Generator) string {
+		root := &random.Type{Kind: random.Struct, Fields: []random.Field{{Name: "", Type: g.AnyType()}}}
+		for i := range random.Pick(g, 60, 200) {
+			root.Fields = append(root.Fields, random.Field{Name: fmt.Sprint("field", i), Type: &random.Type{Kind: random.Scalar, Scalar: "string"}})
+		}
+		c := newPairCase(g, root)
+		c.leftForm, c.rightForm = fixture.Unstructured, fixture.AnyKeys // no Go field has an empty name
+		return c.check(parseOnBoth(t, root))
+	})
+}
+
+func TestOperationsUnderBrokenSchemas(t *testing.T) {
+	for _, broken := range []string{
+		`{namedType: absent}`, `{namedType: empty}`, `{}`, `{scalar: integer}`,
+		`{list: {elementType: {scalar: string}}}`,
+		`{list: {elementType: {namedType: absent}, elementRelationship: associative, keys: [k]}}`,
+		`{list: {elementType: {scalar: string}, elementRelationship: associative, keys: [k]}}`,
+	} {
+		s := parseText(t, `types: [{name: root, map: {fields: [{name: f, type: `+broken+`}]}}, {name: empty}]`)
+		for _, field := range []any{nil, "p", []any{}, []any{"p"}, []any{map[string]any{"k": "p"}}, []any{map[string]any{}}, map[string]any{"k": "p"}} {
+			data := map[string]any{"f": field}
+			failure := differ(s.ours.Validate(data, fixture.Unstructured), func() probe.Report { return s.theirs.Validate(data, fixture.Unstructured) })
+			if failure += (&pairCase{left: data, right: data}).check(s); failure != "" {
+				t.Errorf("%v as %s: %s", field, broken, failure)
+			}
+		}
+	}
 }
 
 func TestRequestsWithArbitraryOwners(t *testing.T) {

@@ -46,11 +46,12 @@ func TestValuesOfEveryGoType(t *testing.T) {
 }
 
 type (
-	rawJSON      string
-	pointerJSON  struct{ text string }
-	unstructured struct{ Data any }
-	fallible     struct{ err error }
-	zeroByMethod struct{ N int }
+	rawJSON       string
+	pointerJSON   struct{ text string }
+	unstructured  struct{ Data any }
+	fallible      struct{ err error }
+	zeroByMethod  struct{ N int }
+	zeroByPointer struct{ N int32 }
 
 	Inner struct {
 		Name   string `json:"name"`
@@ -70,6 +71,8 @@ func (unstructured) MarshalJSON() ([]byte, error)   { return nil, errors.New("no
 func (u unstructured) ToUnstructured() any          { return u.Data }
 func (fallible) MarshalJSON() ([]byte, error)       { return []byte(`"by JSON"`), nil }
 func (z zeroByMethod) IsZero() bool                 { return z.N == 7 }
+
+func (z *zeroByPointer) IsZero() bool { return z.N == 7 }
 
 func (f fallible) ToUnstructuredWithError() (any, error) { return "by method", f.err }
 
@@ -122,6 +125,10 @@ func TestReflection(t *testing.T) {
 		&[]pointerJSON{{"addressable"}},
 		&map[string]*pointerJSON{"a": nil, "b": {"c"}},
 		&map[string]Inner{"a": {}},
+		&[]struct {
+			Z zeroByPointer  `json:"z,omitzero"`
+			M json.Marshaler `json:"m"`
+		}{{Z: zeroByPointer{7}, M: rawJSON(`{"a":1}`)}, {M: rawJSON(`2`)}},
 		&[][]byte{nil, {}, {1}},
 		&fallible{}, &fallible{errors.New("broken")},
 		new(rawJSON), new(Label), new(int16), new([]int), new(map[string]int),
@@ -129,6 +136,24 @@ func TestReflection(t *testing.T) {
 		other := map[string]any{"name": "n", "Level": 2}
 		if difference := differ(probe.Reflected(pointer, other), func() probe.Report { return reference.Reflected(pointer, other) }); difference != "" {
 			t.Errorf("value %d, a %T: %s", i, pointer, difference)
+		}
+	}
+}
+
+// Kubernetes' objects hold FieldsV1 as JSON text, which the engine reads lazily.
+func TestFieldsThatHoldJSON(t *testing.T) {
+	type holder struct {
+		Raw rawJSON `json:"raw"`
+	}
+	texts := []rawJSON{`{}`, `{"f:a":{}}`, `{ "f:a": {} }`, `{"f:a":{},"f:b":[1]}`, `[1,{"a":null}]`, `[1.5,{"a":null}]`, `null`, `"s"`}
+	for _, typeName := range []string{"__untyped_deduced_", "__untyped_atomic_"} {
+		for _, left := range texts {
+			for _, right := range texts {
+				l, r := &holder{left}, &holder{right}
+				if difference := differ(probe.Structs(typeName, l, r), func() probe.Report { return reference.Structs(typeName, l, r) }); difference != "" {
+					t.Fatalf("%s and %s as %s: %s", left, right, typeName, difference)
+				}
+			}
 		}
 	}
 }

@@ -129,13 +129,13 @@ func (r *reader) parseName(name string) (Label, error) {
 		return Index(i), err
 	case 'v':
 		r.value()
-		if err := r.nameJSON.Err; err != nil {
+		if err := r.nameJSON.End(); err != nil {
 			return Label{}, fmt.Errorf("value in %q: %w", name, err)
 		}
 		return Label{ValueLabel, jsonwire.View(r.labels[start:])}, nil
 	case 'k':
 		r.key()
-		if err := r.nameJSON.Err; err != nil {
+		if err := r.nameJSON.End(); err != nil {
 			// A test in apimachinery looks for this word, a function of the JSON library it knows.
 			return Label{}, fmt.Errorf("ReadObjectCB: key in %q: %w", name, err)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/fixture"
 	"github.com/fieldmerge/fieldmerge/internal/random"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/schema"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
@@ -54,12 +55,23 @@ func (s Schema) Validate(data any, form fixture.Form) Report {
 // Pair runs every operation of package typed on two objects, which need not be
 // valid. The salt picks the sets to remove and extract.
 func (s Schema) Pair(leftData, rightData any, leftForm, rightForm fixture.Form, salt byte) Report {
-	left, right := s.unvalidated(leftData, leftForm), s.unvalidated(rightData, rightForm)
+	return operate(s.unvalidated(leftData, leftForm), s.unvalidated(rightData, rightForm), salt)
+}
+
+// Structs does the same for two Go values, whose fields are of one of the
+// deduced schema's types. The root is an inline type.
+func Structs(typeName string, left, right any) Report {
+	root := typed.DeducedParseableType
+	root.TypeRef = schema.TypeRef{Inlined: schema.Atom{Map: &schema.Map{ElementType: schema.TypeRef{NamedType: &typeName}}}}
+	return operate(mustSucceed(root.FromStructured(left)), mustSucceed(root.FromStructured(right)), 3)
+}
+
+func operate(left, right *typed.TypedValue, salt byte) Report {
 	report := Report{}
 	try(report, "ToFieldSet", func() any {
 		set, err := left.ToFieldSet()
 		return orError(func() any {
-			return []any{describeSet(set), describeSet(set.EnsureNamedFieldsAreMembers(s.root.Schema, s.root.TypeRef))}
+			return []any{describeSet(set), describeSet(set.EnsureNamedFieldsAreMembers(left.Schema(), left.TypeRef()))}
 		}, err)
 	})
 	try(report, "Merge", func() any {
