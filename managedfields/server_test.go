@@ -296,3 +296,20 @@ func TestBadRequests(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyLabelsMoveTheTimeOfACustomResourceOnly(t *testing.T) {
+	for e, wantMoved := range map[envelope]bool{{t, "w.test/v1", "Widget"}: true, {t, "v1", "ConfigMap"}: false} {
+		var seconds int64
+		server := managedfields.Server{
+			Catalog: openapi.Join(openapi.Builtin(), widgetCatalog(t, "None")),
+			Now:     func() time.Time { seconds++; return time.Unix(seconds, 0) },
+		}
+		request := managedfields.Request{Object: e.with(""), Manager: "a"}
+		tree.Set(request.Object, map[string]any{}, "metadata", "labels")
+		first := e.must(server.Apply(request))
+		request.Live = first.Object
+		if moved := e.must(server.Apply(request)).After[0].Time.After(first.After[0].Time); moved != wantMoved {
+			t.Errorf("%s: the time moved: %t", e.kind, moved)
+		}
+	}
+}

@@ -75,10 +75,14 @@ func (w *write) withSecretData(object map[string]any) map[string]any {
 func (w *write) store() error {
 	object := w.admit(tree.Clone(w.result.merged))
 	if w.result.RefusedNulls = w.kind.RefusedNulls(object); len(w.result.RefusedNulls) == 0 {
+		sent := object
 		if w.needsDefaults {
 			object = w.admit(w.withSecretData(w.kind.Default(w.result.merged)))
 		}
-		if tree.Equal(object, w.live) && sameButForTimes(w.result.After, w.liveEntries) {
+		// A custom resource is compared before it loses empty metadata such as
+		// labels: {}, so there that counts as a change.
+		unchanged := tree.Equal(object, w.live) && (!w.kind.Custom || keepsEveryField(object, sent))
+		if unchanged && sameButForTimes(w.result.After, w.liveEntries) {
 			w.result.After = w.liveEntries
 		}
 		object = w.prune(w.kind, object)
@@ -112,6 +116,24 @@ func (w *write) readBack(object map[string]any) map[string]any {
 		object, _ = w.kind.Prune(object)
 	}
 	return object
+}
+
+// keepsEveryField reports whether defaulting, which leaves list items in place,
+// dropped no field.
+func keepsEveryField(defaulted, sent any) bool {
+	switch sent := sent.(type) {
+	case map[string]any:
+		fields, _ := defaulted.(map[string]any)
+		for name, v := range sent {
+			if kept, found := fields[name]; !found || !keepsEveryField(kept, v) {
+				return false
+			}
+		}
+	case []any:
+		items, _ := defaulted.([]any)
+		return slices.EqualFunc(items, sent, keepsEveryField)
+	}
+	return true
 }
 
 func sameButForTimes(a, b []Entry) bool {
