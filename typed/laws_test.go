@@ -57,7 +57,7 @@ func TestLawsOfCompare(t *testing.T) {
 	checkLaws(t, func(_ *random.Generator, a, b *typed.TypedValue) map[string]bool {
 		forth, back := must(a.Compare(b)), must(b.Compare(a))
 		return map[string]bool{
-			"an object is the same as itself":       must(a.Compare(a)).IsSame(),
+			"an object is the same as itself":       must(a.Compare(a)).IsSame(), //nolint:gocritic // That is the law.
 			"swapping the sides swaps the sets":     forth.Added.Equals(back.Removed) && forth.Removed.Equals(back.Added) && forth.Modified.Equals(back.Modified),
 			"what is added is what only b has":      forth.Added.Equals(nodes(b).Difference(nodes(a))),
 			"what is modified is in both":           forth.Modified.Difference(nodes(a).Intersection(nodes(b))).Empty(),

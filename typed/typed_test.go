@@ -189,10 +189,11 @@ func TestAMergeResultMayBeWrittenTo(t *testing.T) {
 }
 
 func TestErrorsBelowListItemsAreReturned(t *testing.T) {
-	bad := unvalidated(thing(), object{"env": list{object{"name": "e", "value": 1}}})
-	_, err := bad.Merge(bad)
+	data := object{"env": list{object{"name": "e", "value": 1}}}
+	left, right := unvalidated(thing(), data), unvalidated(thing(), data)
+	_, err := left.Merge(right)
 	expectError(t, err, `.env[name="e"].value: `)
-	_, err = bad.Compare(bad)
+	_, err = left.Compare(right)
 	expectError(t, err, `.env[name="e"].value: `)
 }
 
@@ -205,8 +206,8 @@ func TestErrorsInAReplacedContainerAreReturned(t *testing.T) {
 func TestAnUnresolvableOverrideIsAnError(t *testing.T) {
 	broken := must(typed.NewParser(`types: [{name: t, map: {elementType: {scalar: string, elementRelationship: atomic}}}]`)).Type("t")
 	v := unvalidated(broken, object{"k": "p"})
-	_, mergeErr := v.Merge(v)
-	_, compareErr := v.Compare(v)
+	_, mergeErr := v.Merge(v.Empty())
+	_, compareErr := v.Compare(v.Empty())
 	for _, err := range []error{v.Validate(), mergeErr, compareErr} {
 		expectError(t, err, "schema error")
 	}

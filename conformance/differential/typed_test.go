@@ -107,12 +107,12 @@ func (c *pairCase) check(s schemaPair) string {
 }
 
 // dropDeliberateDifferences forgets our errors from below list items, which the
-// reference swallows, and those of Compare for a missing type, to which we add the path.
+// reference swallows, and those for a missing type, to which we add the path.
 func dropDeliberateDifferences(ours, theirs probe.Report) {
 	maps.DeleteFunc(ours, func(name string, result any) bool {
 		message, _ := result.(string)
 		other, answered := theirs[name]
-		if cause, ok := strings.CutPrefix(fmt.Sprint(other), "error: schema error: no type found"); ok && name == "Compare" {
+		if cause, ok := strings.CutPrefix(fmt.Sprint(other), "error: schema error: no type found"); ok && (name == "Merge" || name == "Compare") {
 			return strings.HasSuffix(message, ": schema error: no type found"+cause)
 		}
 		belowItem := strings.HasPrefix(message, "error: ") && strings.Contains(message, "]")

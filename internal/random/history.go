@@ -11,8 +11,6 @@ type Limits struct {
 	// OneSchema keeps one schema and one ignore rule for all versions and
 	// steps, so that conversion changes nothing.
 	OneSchema bool
-	// NoIgnore leaves out ignore rules.
-	NoIgnore bool
 	// SeveralVersions leaves out histories at one version.
 	SeveralVersions bool
 }
@@ -62,7 +60,7 @@ func (g *Generator) History(limits Limits) *History {
 		// These round to one float, so they stay apart only among integers.
 		g.bigNumbers = []any{int64(1 << 53), int64(1<<53 + 1), int64(1<<53 - 1)}
 	}
-	if !limits.NoIgnore && len(h.Type.Fields) > 0 && g.OneIn(5) {
+	if len(h.Type.Fields) > 0 && g.OneIn(5) {
 		h.addIgnoreRules()
 	}
 	return h

@@ -282,12 +282,13 @@ func (g *Generator) Damage(data any) any {
 		m := maps.Clone(data)
 		if len(m) == 0 || g.OneIn(8) {
 			m["undeclared"] = "p"
-		} else if !g.OneIn(8) {
-			name := Pick(g, slices.Sorted(maps.Keys(m))...)
-			m[name] = g.Damage(m[name])
-		} else {
+			return m
+		}
+		if g.OneIn(8) {
 			break
 		}
+		name := Pick(g, slices.Sorted(maps.Keys(m))...)
+		m[name] = g.Damage(m[name])
 		return m
 	case []any:
 		if len(data) == 0 || g.OneIn(5) {
