@@ -187,7 +187,13 @@ func TestAfterAKeyChangeAndTheRepairManagersOwnAndApplyAsBefore(t *testing.T) {
 			return
 		}
 		tr.wantSameOwnership()
-		if !tr.nameTheNewKeys(repair) || slices.ContainsFunc(repair.Remaining, func(f evolve.Finding) bool { return f.Rule == evolve.KeyUnowned }) {
+		// With these two warnings the repair says that later applies may differ.
+		disclaims := func(f evolve.Finding) bool { return f.Rule == evolve.KeyUnowned || f.Rule == evolve.NotChecked }
+		if !tr.nameTheNewKeys(repair) {
+			return
+		}
+		if slices.ContainsFunc(repair.Remaining, disclaims) {
+			tr.counts["disclaimed"]++
 			return
 		}
 		for range 6 {
@@ -313,7 +319,8 @@ func TestARepairedSoleOwnerOwnsWhatItWouldUnderTheNewSchema(t *testing.T) {
 }
 
 // settled returns what the only manager owns once the server has collapsed
-// atomic values. It leaves out empty lists, which only an atomic list's applier owns.
+// atomic values. It leaves out empty lists, of which an apply leaves no trace
+// unless they are atomic or inside an atomic value.
 func (w *world) settled() []string {
 	owned := map[string]bool{}
 	for _, versioned := range w.managers {
@@ -322,7 +329,7 @@ func (w *world) settled() []string {
 			set = collapsed
 		}
 		set.Iterate(func(path fieldpath.Path) {
-			if v, _ := locate.Value(w.live, path); !cmp.Equal(v, []any{}) {
+			if v, _ := locate.Value(w.live, path); !onlyEmptyLists(v) {
 				id := ""
 				for _, element := range path {
 					id += "/" + locate.ID(element)
@@ -332,6 +339,13 @@ func (w *world) settled() []string {
 		})
 	}
 	return slices.Sorted(maps.Keys(owned))
+}
+
+func onlyEmptyLists(v any) bool {
+	if fields, isMap := v.(map[string]any); isMap && len(fields) > 0 {
+		return !slices.ContainsFunc(slices.Collect(maps.Values(fields)), func(v any) bool { return !onlyEmptyLists(v) })
+	}
+	return cmp.Equal(v, []any{})
 }
 
 func TestAChangeWithNoUnsafeFindingHarmsNoObject(t *testing.T) {

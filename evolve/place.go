@@ -145,6 +145,16 @@ func (p pair) rekeyed() bool {
 	return slices.ContainsFunc(p.to.Keys(), p.item().defaultChanged)
 }
 
+// onlyGainsOptionalKeys reports whether every name that a list's items could
+// have had keeps its meaning.
+func (p pair) onlyGainsOptionalKeys() bool {
+	item := p.item()
+	kept := slices.DeleteFunc(slices.Clone(p.to.Keys()), func(key string) bool {
+		return !item.from.field(key).Known() && item.to.Default(key) == nil
+	})
+	return slices.Equal(kept, p.from.Keys()) && !slices.ContainsFunc(kept, item.defaultChanged)
+}
+
 func (p pair) defaultChanged(name string) bool {
 	return !value.Equals(value.NewValueInterface(p.from.Default(name)), value.NewValueInterface(p.to.Default(name)))
 }

@@ -124,6 +124,9 @@ func (w *rewriter) item(list spot, element fieldpath.PathElement, index *itemInd
 	case len(meanings) == 0 && index.rekeyed && w.converted:
 		return element, w.unseen(s)
 	case len(meanings) == 0:
+		if index.rekeyed && !list.onlyGainsOptionalKeys() {
+			w.note(effect{}, Warning, NotChecked, "no live item shows what this path is under the new keys, so it stays and may come to name another")
+		}
 		s.absent = true
 		return element, w.visit(s)
 	}
