@@ -19,7 +19,7 @@ type share struct {
 
 func (w *rewriter) collapse(s spot) claim {
 	if s.own.below != nil && !serverCollapses(s) {
-		w.note(effect{mended: true}, Unsafe, OrphanedPath, "the value is atomic, so the paths inside it match nothing")
+		w.note(effect{mended: true}, SeverityUnsafe, RuleOrphanedPath, "the value is atomic, so the paths inside it match nothing")
 	}
 	path := w.trail.adopted()
 	w.shares[path] = append(w.shares[path], share{entry: w.entry, claim: s.own, path: w.trail.recorded()})
@@ -42,9 +42,9 @@ func serverCollapses(s spot) bool {
 // them should give way is for people to say, so the repair does not.
 func (m *migration) reportShares() {
 	for _, shares := range m.shares {
-		severity, consequence := Warning, "none of them can change it without a conflict"
+		severity, consequence := SeverityWarning, "none of them can change it without a conflict"
 		if slices.ContainsFunc(shares, func(s share) bool { return !s.claim.equals(shares[0].claim) }) {
-			severity = Unsafe
+			severity = SeverityUnsafe
 			consequence = "a manifest with one part conflicts, and forcing it deletes the rest; transfer the parts to one manager"
 		}
 		for _, own := range shares {
@@ -55,7 +55,7 @@ func (m *migration) reportShares() {
 				}
 			}
 			if others != nil {
-				m.report(effect{Finding: Finding{Severity: severity, Rule: AtomicShared,
+				m.report(effect{Finding: Finding{Severity: severity, Rule: RuleAtomicShared,
 					APIVersion: own.entry.APIVersion, Path: own.path, Manager: own.entry.Manager,
 					Message: fmt.Sprintf("the value is atomic and shared with %s: %s", quoteAll(others), consequence)}})
 			}
@@ -73,7 +73,7 @@ func (w *rewriter) expand(s spot) claim {
 	if expanded.below == nil {
 		return s.own
 	}
-	w.note(effect{mended: true}, Unsafe, InsideUnowned, "the manager owns only the container, so it guards and prunes nothing inside")
+	w.note(effect{mended: true}, SeverityUnsafe, RuleInsideUnowned, "the manager owns only the container, so it guards and prunes nothing inside")
 	expanded.member = !s.declared || !w.applied()
 	return expanded
 }

@@ -137,10 +137,10 @@ func (c *classifier) maps(s *site) {
 	switch was, is := s.from.atomicMap(), s.to.atomicMap(); {
 	case s.enclosed || was == is:
 	case is:
-		c.report(s.path(), Finding{Severity: Unsafe, Rule: MapTypeChanged,
+		c.report(s.path(), Finding{Severity: SeverityUnsafe, Rule: RuleMapTypeChanged,
 			Message: "the map was granular and is now atomic", Upgrade: partsMerge, Downgrade: wholeSplit})
 	default:
-		c.report(s.path(), Finding{Severity: Unsafe, Rule: MapTypeChanged,
+		c.report(s.path(), Finding{Severity: SeverityUnsafe, Rule: RuleMapTypeChanged,
 			Message: "the map was atomic and is now granular", Upgrade: wholeSplit, Downgrade: partsMerge})
 	}
 	for _, field := range s.from.Map.Fields {
@@ -164,11 +164,11 @@ func (c *classifier) field(parent *site, step string, p pair, removal string) {
 	case p.to.Known():
 		c.enqueue(parent, step, p, parent.enclosed || parent.from.atomicMap() && parent.to.atomicMap())
 	case c.prunes:
-		c.report(parent.path()+step, Finding{Severity: Unsafe, Rule: FieldRemoved, Message: removal,
+		c.report(parent.path()+step, Finding{Severity: SeverityUnsafe, Rule: RuleFieldRemoved, Message: removal,
 			Upgrade:   "stored values are dropped, their paths linger in managedFields, and every apply that sets one fails",
 			Downgrade: "safe, but values that were dropped do not come back"})
 	default:
-		c.report(parent.path()+step, Finding{Severity: Unsafe, Rule: FieldRemoved, Message: removal,
+		c.report(parent.path()+step, Finding{Severity: SeverityUnsafe, Rule: RuleFieldRemoved, Message: removal,
 			Upgrade:   "an object or manifest that has such a value no longer fits, so every apply of it fails",
 			Downgrade: "safe"})
 	}
@@ -188,17 +188,17 @@ func typeChanged(from, to shape) Finding {
 		}
 		return fmt.Sprintf("an object that has %s here no longer fits: every apply fails, and an update erases all its ownership", lost)
 	}
-	finding := Finding{Severity: Unsafe, Rule: FieldTypeChanged,
+	finding := Finding{Severity: SeverityUnsafe, Rule: RuleFieldTypeChanged,
 		Message: fmt.Sprintf("the type was %s and is now %s", from, to),
 		Upgrade: effect(from &^ to), Downgrade: effect(to &^ from)}
 	if from&^to == 0 {
-		finding.Severity = Warning
+		finding.Severity = SeverityWarning
 	}
 	return finding
 }
 
 func newlyDeclared(to shape) Finding {
-	return Finding{Severity: Warning, Rule: FieldTypeChanged,
+	return Finding{Severity: SeverityWarning, Rule: RuleFieldTypeChanged,
 		Message:   fmt.Sprintf("the field could hold any value and is now declared as %s", to),
 		Upgrade:   "safe while no object has the field; one that has it may no longer fit, or be owned in other parts",
 		Downgrade: "values still fit, but lists in them become atomic and maps granular"}

@@ -21,7 +21,7 @@ func listChanges(list pair, enclosed bool) []Finding {
 		return nil
 	}
 	message := fmt.Sprintf("the list was %s and is now %s", listText(list.from), listText(list.to))
-	finding := Finding{Severity: Unsafe, Rule: ListTypeChanged, Message: message}
+	finding := Finding{Severity: SeverityUnsafe, Rule: RuleListTypeChanged, Message: message}
 	switch {
 	case enclosed:
 		return []Finding{enclosedListChange(list, message)}
@@ -53,7 +53,7 @@ func enclosedListChange(list pair, message string) Finding {
 	if listText(list.from) == listText(list.to) {
 		message = "a key has another default"
 	}
-	return Finding{Severity: Warning, Rule: ListTypeChanged, Message: message + ", inside an atomic value",
+	return Finding{Severity: SeverityWarning, Rule: RuleListTypeChanged, Message: message + ", inside an atomic value",
 		Upgrade: effect(list), Downgrade: effect(pair{list.to, list.from})}
 }
 
@@ -85,22 +85,22 @@ func renamedItems(item place, key string) string {
 }
 
 func keyAdded(item pair, key string) Finding {
-	finding := Finding{Severity: Unsafe, Upgrade: renamedItems(item.to, key), Downgrade: renamedItems(item.to, key) + "; " + collapses}
+	finding := Finding{Severity: SeverityUnsafe, Upgrade: renamedItems(item.to, key), Downgrade: renamedItems(item.to, key) + "; " + collapses}
 	const lacking = "stored items lack the key, so every write to their object is refused until it gives them one"
 	switch fallback := item.to.Default(key); {
 	case item.from.field(key).Known():
-		finding.Rule, finding.Message = KeyPromoted, fmt.Sprintf("the existing field %q becomes a key", key)
+		finding.Rule, finding.Message = RuleKeyPromoted, fmt.Sprintf("the existing field %q becomes a key", key)
 		finding.Upgrade += "; a manifest that leaves the key out names another item"
 		if item.to.requires(key) && !item.from.requires(key) && item.from.Default(key) == nil {
 			finding.Upgrade += "; where " + lacking
 		}
 	case fallback != nil:
-		finding.Rule, finding.Message = KeyAddedDefaulted, fmt.Sprintf("the new field %q is a key with the default %s", key, valueText(fallback))
+		finding.Rule, finding.Message = RuleKeyAddedDefaulted, fmt.Sprintf("the new field %q is a key with the default %s", key, valueText(fallback))
 	case item.to.requires(key):
-		finding.Rule, finding.Message = KeyAddedRequired, fmt.Sprintf("the new field %q is a required key", key)
+		finding.Rule, finding.Message = RuleKeyAddedRequired, fmt.Sprintf("the new field %q is a required key", key)
 		finding.Upgrade = lacking
 	default:
-		finding.Severity, finding.Rule = Warning, KeyAddedOptional
+		finding.Severity, finding.Rule = SeverityWarning, RuleKeyAddedOptional
 		finding.Message = fmt.Sprintf("the new field %q is an optional key", key)
 		finding.Upgrade = "safe, since no item has the key and so each keeps its identity"
 		finding.Downgrade = "safe only while no object uses the key"
@@ -109,7 +109,7 @@ func keyAdded(item pair, key string) Finding {
 }
 
 func keyRemoved(item pair, key string) Finding {
-	finding := Finding{Severity: Unsafe, Rule: KeyRemoved, Message: fmt.Sprintf("%q is no longer a key", key),
+	finding := Finding{Severity: SeverityUnsafe, Rule: RuleKeyRemoved, Message: fmt.Sprintf("%q is no longer a key", key),
 		Upgrade: renamedItems(item.from, key) + "; " + collapses, Downgrade: renamedItems(item.from, key)}
 	if !item.to.field(key).Known() && item.from.Default(key) == nil && !item.from.requires(key) {
 		finding.Downgrade = "safe, since no item has the key by then and so each keeps its identity"
@@ -133,11 +133,11 @@ func keyDefaultChanged(item pair, key string) Finding {
 		}
 		return "the default " + valueText(p.Default(key))
 	}
-	finding := Finding{Severity: Unsafe, Rule: KeyDefaultChanged,
+	finding := Finding{Severity: SeverityUnsafe, Rule: RuleKeyDefaultChanged,
 		Message: fmt.Sprintf("key %q had %s and now has %s", key, defaultText(item.from), defaultText(item.to)),
 		Upgrade: effect(item.from, item.to), Downgrade: effect(item.to, item.from)}
 	if item.from.requires(key) {
-		finding.Severity = Warning
+		finding.Severity = SeverityWarning
 	}
 	return finding
 }
@@ -153,7 +153,7 @@ func refusedKeys(kind *openapi.Kind) []Finding {
 		}
 		for _, key := range s.to.Keys() {
 			if fault := keyFault(s.to.item(), key); fault != "" {
-				findings = append(findings, Finding{Severity: Unsafe, Rule: KeyRefused,
+				findings = append(findings, Finding{Severity: SeverityUnsafe, Rule: RuleKeyRefused,
 					APIVersion: kind.APIVersion(), Kind: kind.Kind, Path: s.path(),
 					Message:   fmt.Sprintf("key %q %s", key, fault),
 					Upgrade:   "API servers refuse the CustomResourceDefinition",

@@ -9,10 +9,10 @@ import (
 type Severity string
 
 const (
-	// Unsafe marks a loss of ownership or data, or writes that will fail.
-	Unsafe Severity = "unsafe"
-	// Warning marks what is safe on a condition, which the message states.
-	Warning Severity = "warning"
+	// SeverityUnsafe marks a loss of ownership or data, or writes that will fail.
+	SeverityUnsafe Severity = "unsafe"
+	// SeverityWarning marks what is safe on a condition, which the message states.
+	SeverityWarning Severity = "warning"
 )
 
 // Rule names a kind of finding. Later releases may add rules.
@@ -20,33 +20,33 @@ type Rule string
 
 // The rules that follow from the schemas alone.
 const (
-	KeyAddedOptional  Rule = "key-added-optional"
-	KeyAddedDefaulted Rule = "key-added-defaulted"
-	KeyAddedRequired  Rule = "key-added-required"
-	KeyPromoted       Rule = "key-promoted"
-	KeyRemoved        Rule = "key-removed"
-	KeyDefaultChanged Rule = "key-default-changed"
-	KeyRefused        Rule = "key-refused"
-	ListTypeChanged   Rule = "list-type-changed"
-	MapTypeChanged    Rule = "map-type-changed"
-	FieldTypeChanged  Rule = "field-type-changed"
-	FieldRemoved      Rule = "field-removed"
-	VersionRemoved    Rule = "version-removed"
+	RuleKeyAddedOptional  Rule = "key-added-optional"
+	RuleKeyAddedDefaulted Rule = "key-added-defaulted"
+	RuleKeyAddedRequired  Rule = "key-added-required"
+	RuleKeyPromoted       Rule = "key-promoted"
+	RuleKeyRemoved        Rule = "key-removed"
+	RuleKeyDefaultChanged Rule = "key-default-changed"
+	RuleKeyRefused        Rule = "key-refused"
+	RuleListTypeChanged   Rule = "list-type-changed"
+	RuleMapTypeChanged    Rule = "map-type-changed"
+	RuleFieldTypeChanged  Rule = "field-type-changed"
+	RuleFieldRemoved      Rule = "field-removed"
+	RuleVersionRemoved    Rule = "version-removed"
 )
 
 // The rules about one object.
 const (
-	OrphanedPath          Rule = "orphaned-path"
-	DuplicateItems        Rule = "duplicate-items"
-	AmbiguousOwnership    Rule = "ambiguous-ownership"
-	AtomicShared          Rule = "atomic-shared"
-	InsideUnowned         Rule = "inside-unowned"
-	EntryAtRemovedVersion Rule = "entry-at-removed-version"
-	DoesNotFit            Rule = "does-not-fit"
-	BlocksDowngrade       Rule = "blocks-downgrade"
-	ManifestMustChange    Rule = "manifest-must-change"
-	KeyUnowned            Rule = "key-unowned"
-	NotChecked            Rule = "not-checked"
+	RuleOrphanedPath          Rule = "orphaned-path"
+	RuleDuplicateItems        Rule = "duplicate-items"
+	RuleAmbiguousOwnership    Rule = "ambiguous-ownership"
+	RuleAtomicShared          Rule = "atomic-shared"
+	RuleInsideUnowned         Rule = "inside-unowned"
+	RuleEntryAtRemovedVersion Rule = "entry-at-removed-version"
+	RuleDoesNotFit            Rule = "does-not-fit"
+	RuleBlocksDowngrade       Rule = "blocks-downgrade"
+	RuleManifestMustChange    Rule = "manifest-must-change"
+	RuleKeyUnowned            Rule = "key-unowned"
+	RuleNotChecked            Rule = "not-checked"
 )
 
 // A Finding is one consequence of a change of schema.
@@ -71,9 +71,8 @@ type Finding struct {
 	Upgrade, Downgrade string
 }
 
-// AnyUnsafe reports whether one of the findings is [Unsafe].
-func AnyUnsafe(findings []Finding) bool {
-	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Unsafe })
+func anyUnsafe(findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == SeverityUnsafe })
 }
 
 func compareFindings(a, b Finding) int {

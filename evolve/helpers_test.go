@@ -85,3 +85,5 @@ func wantFindings(t *testing.T, what string, findings []evolve.Finding, want []s
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
+
+func isUnsafe(f evolve.Finding) bool { return f.Severity == evolve.SeverityUnsafe }

@@ -117,14 +117,14 @@ func (in *inspector) duplicates(steps []step, list pair) {
 			managers = append(managers, in.managers()...)
 			in.trail.pop()
 		}
-		in.reportTo(managers, effect{Finding: Finding{Rule: DuplicateItems, Path: in.trail.recorded() + elementText(same[0].to),
+		in.reportTo(managers, effect{Finding: Finding{Rule: RuleDuplicateItems, Path: in.trail.recorded() + elementText(same[0].to),
 			Message: fmt.Sprintf("%d items collapse into this one key, and the next apply that names it replaces them all", len(same))}})
 	}
 }
 
 func (in *inspector) misfit(e effect, message string) {
 	if !in.converted {
-		e.Rule, e.Path, e.Message = DoesNotFit, in.trail.recorded(), message
+		e.Rule, e.Path, e.Message = RuleDoesNotFit, in.trail.recorded(), message
 		in.reportTo(in.managers(), e)
 	}
 }
@@ -143,7 +143,7 @@ func (in *inspector) reportTo(managers []string, e effect) {
 	if managers == nil {
 		managers = []string{""}
 	}
-	e.Severity, e.APIVersion = Unsafe, in.version
+	e.Severity, e.APIVersion = SeverityUnsafe, in.version
 	for _, e.Manager = range managers {
 		in.report(e)
 	}

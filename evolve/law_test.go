@@ -149,7 +149,7 @@ func (tr *trial) repair() *evolve.Repair {
 	if !cmp.Equal(untouched, object) {
 		tr.Fatal("Repair changed its input")
 	}
-	if evolve.AnyUnsafe(repair.Remaining) {
+	if slices.ContainsFunc(repair.Remaining, isUnsafe) {
 		if repair.Object != nil {
 			tr.Fatal("a refused repair has an object")
 		}
@@ -188,7 +188,7 @@ func TestAfterAKeyChangeAndTheRepairManagersOwnAndApplyAsBefore(t *testing.T) {
 		}
 		tr.wantSameOwnership()
 		// With these two warnings the repair says that later applies may differ.
-		disclaims := func(f evolve.Finding) bool { return f.Rule == evolve.KeyUnowned || f.Rule == evolve.NotChecked }
+		disclaims := func(f evolve.Finding) bool { return f.Rule == evolve.RuleKeyUnowned || f.Rule == evolve.RuleNotChecked }
 		if !tr.nameTheNewKeys(repair) {
 			return
 		}
@@ -224,7 +224,7 @@ func (tr *trial) nameTheNewKeys(repair *evolve.Repair) bool {
 			return false
 		}
 		named := slices.ContainsFunc(repair.Remaining, func(f evolve.Finding) bool {
-			return f.Rule == evolve.ManifestMustChange && f.Manager == manager
+			return f.Rule == evolve.RuleManifestMustChange && f.Manager == manager
 		})
 		if named != n.edited {
 			tr.Fatalf("the manifest of %s must change: %v; the repair says %v", manager, n.edited, named)
@@ -315,7 +315,7 @@ func TestARepairedSoleOwnerOwnsWhatItWouldUnderTheNewSchema(t *testing.T) {
 		if diff := cmp.Diff(native.settled(), tr.after.settled()); diff != "" {
 			tr.Fatalf("owned values (-written under the new schema +repaired):\n%s", diff)
 		}
-	}, string(evolve.OrphanedPath), string(evolve.InsideUnowned))
+	}, string(evolve.RuleOrphanedPath), string(evolve.RuleInsideUnowned))
 }
 
 // settled returns what the only manager owns once the server has collapsed
@@ -354,7 +354,7 @@ func TestAChangeWithNoUnsafeFindingHarmsNoObject(t *testing.T) {
 			tr.Fatalf("a schema differs from itself: %v", same)
 		}
 		findings := tr.change.Findings()
-		conditional := slices.ContainsFunc(findings, func(f evolve.Finding) bool { return f.Rule != evolve.KeyAddedOptional })
+		conditional := slices.ContainsFunc(findings, func(f evolve.Finding) bool { return f.Rule != evolve.RuleKeyAddedOptional })
 		if conditional || !tr.history() {
 			return
 		}

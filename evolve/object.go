@@ -39,12 +39,12 @@ func (c *Change) Check(object map[string]any) ([]Finding, error) {
 	for _, e := range down.effects {
 		// A new field is missed once, for its value, and not if that is a default.
 		notMissed := e.undeclared && e.mended || e.pruned && e.Manager == ""
-		if e.Severity != Unsafe || up.seen[e.id()] || notMissed {
+		if e.Severity != SeverityUnsafe || up.seen[e.id()] || notMissed {
 			continue
 		}
-		e.Rule, e.Message = BlocksDowngrade, "after a downgrade, "+e.Message
+		e.Rule, e.Message = RuleBlocksDowngrade, "after a downgrade, "+e.Message
 		if e.undeclared { // using a new field is the point of adding one
-			e.Severity = Warning
+			e.Severity = SeverityWarning
 		}
 		findings = append(findings, e.Finding)
 	}
@@ -58,7 +58,7 @@ type Repair struct {
 	Object map[string]any
 	// Mended holds the findings that Object no longer has.
 	Mended []Finding
-	// Remaining holds what is left for people to do. An [Unsafe] finding here
+	// Remaining holds what is left for people to do. An unsafe finding here
 	// says why the object cannot be repaired. The warnings name, among other
 	// things, the managers whose manifests must change.
 	Remaining []Finding
@@ -89,12 +89,12 @@ func (c *Change) Repair(object map[string]any) (*Repair, error) {
 			repair.Mended = append(repair.Mended, e.Finding)
 			continue
 		case e.pruned:
-			e.Severity = Warning
+			e.Severity = SeverityWarning
 		}
 		repair.Remaining = append(repair.Remaining, e.Finding)
 	}
-	if AnyUnsafe(repair.Remaining) {
-		return &Repair{Remaining: slices.DeleteFunc(repair.Remaining, func(f Finding) bool { return f.Severity != Unsafe })}, nil
+	if anyUnsafe(repair.Remaining) {
+		return &Repair{Remaining: slices.DeleteFunc(repair.Remaining, func(f Finding) bool { return f.Severity != SeverityUnsafe })}, nil
 	}
 	if repair.Mended != nil {
 		if repair.Object, err = managedfields.WithEntries(object, joinSameOwners(m.repaired)); err != nil {
@@ -220,7 +220,7 @@ func convertsByCode(kind *openapi.Kind) bool {
 func (d direction) migrate(live *liveObject) (*migration, error) {
 	m := &migration{liveObject: live, seen: map[effectID]bool{}, shares: map[string][]share{}}
 	for _, damaged := range live.damaged {
-		m.report(effect{Finding: Finding{Severity: Unsafe, Rule: NotChecked, APIVersion: live.apiVersion,
+		m.report(effect{Finding: Finding{Severity: SeverityUnsafe, Rule: RuleNotChecked, APIVersion: live.apiVersion,
 			Manager: damaged.Manager, Message: "an entry is damaged: " + damaged.Error()}})
 	}
 	routes := map[string]route{}
@@ -258,15 +258,15 @@ func (m *migration) migrateEntry(entry managedfields.Entry, r route) managedfiel
 	}
 	switch {
 	case r.to == nil && r.moved:
-		report(Unsafe, EntryAtRemovedVersion, false, "no version of the kind is left")
+		report(SeverityUnsafe, RuleEntryAtRemovedVersion, false, "no version of the kind is left")
 		return entry
 	case r.to == nil:
-		report(Warning, NotChecked, false, "the entry is at %s, which neither schema has", entry.APIVersion)
+		report(SeverityWarning, RuleNotChecked, false, "the entry is at %s, which neither schema has", entry.APIVersion)
 		return entry
 	case r.moved:
-		report(Unsafe, EntryAtRemovedVersion, true, "the entry is at %s, which is gone; it belongs at %s", entry.APIVersion, r.to.APIVersion())
+		report(SeverityUnsafe, RuleEntryAtRemovedVersion, true, "the entry is at %s, which is gone; it belongs at %s", entry.APIVersion, r.to.APIVersion())
 		if entry.Operation == managedfields.OperationApply {
-			report(Warning, ManifestMustChange, false, "the manifest must move from %s to %s", entry.APIVersion, r.to.APIVersion())
+			report(SeverityWarning, RuleManifestMustChange, false, "the manifest must move from %s to %s", entry.APIVersion, r.to.APIVersion())
 		}
 	}
 	entry.Fields = m.rewrite(entry, r)

@@ -2,6 +2,7 @@ package evolve_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,7 +65,7 @@ func (tc objectCase) run(t *testing.T) {
 	change, object := must(evolve.Compare(tc.before, tc.after)), widget(tc.value, tc.entries...)
 	wantFindings(t, "findings", must(change.Check(object)), tc.findings)
 	repair := must(change.Repair(object))
-	if refused := evolve.AnyUnsafe(repair.Remaining); refused != tc.refused {
+	if refused := slices.ContainsFunc(repair.Remaining, isUnsafe); refused != tc.refused {
 		t.Errorf("refused = %v, want %v: %v", refused, tc.refused, repair.Remaining)
 	}
 	var want map[string]any

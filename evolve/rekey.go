@@ -119,13 +119,13 @@ func (w *rewriter) item(list spot, element fieldpath.PathElement, index *itemInd
 	meanings := index.meanings(element, list.all.below)
 	switch {
 	case len(meanings) > 1:
-		w.note(effect{}, Unsafe, AmbiguousOwnership, "the path may mean %s or %s", elementText(meanings[0].element), elementText(meanings[1].element))
+		w.note(effect{}, SeverityUnsafe, RuleAmbiguousOwnership, "the path may mean %s or %s", elementText(meanings[0].element), elementText(meanings[1].element))
 		return element, s.own
 	case len(meanings) == 0 && index.rekeyed && w.converted:
 		return element, w.unseen(s)
 	case len(meanings) == 0:
 		if index.rekeyed && !list.onlyGainsOptionalKeys() {
-			w.note(effect{}, Warning, NotChecked, "no live item shows what this path is under the new keys, so it stays and may come to name another")
+			w.note(effect{}, SeverityWarning, RuleNotChecked, "no live item shows what this path is under the new keys, so it stays and may come to name another")
 		}
 		s.absent = true
 		return element, w.visit(s)
@@ -133,7 +133,7 @@ func (w *rewriter) item(list spot, element fieldpath.PathElement, index *itemInd
 	item := meanings[0]
 	s.value = item.value
 	if item.id != locate.ID(element) {
-		w.note(effect{mended: true}, Unsafe, OrphanedPath, "the path matches nothing, as the item is named %s", elementText(item.element))
+		w.note(effect{mended: true}, SeverityUnsafe, RuleOrphanedPath, "the path matches nothing, as the item is named %s", elementText(item.element))
 		element = item.element
 		w.trail[len(w.trail)-1].to = element
 		s.all = s.all.union(claimOf(list.all.below, element))
@@ -163,8 +163,8 @@ func (w *rewriter) unownedKeys(s spot, item liveItem) {
 	}
 	keys := strings.Trim(elementText(fieldpath.PathElement{Key: &unowned}), "[]")
 	if w.applied() {
-		w.note(effect{}, Warning, ManifestMustChange, "the manifest must set %s in this item, or it names another", keys)
+		w.note(effect{}, SeverityWarning, RuleManifestMustChange, "the manifest must set %s in this item, or it names another", keys)
 	} else {
-		w.note(effect{}, Warning, KeyUnowned, "others own the key %s, and if they drop it this manager's item goes with it", keys)
+		w.note(effect{}, SeverityWarning, RuleKeyUnowned, "others own the key %s, and if they drop it this manager's item goes with it", keys)
 	}
 }

@@ -51,7 +51,7 @@ func (w *rewriter) unseen(s spot) claim {
 	if w.moved {
 		advice = "have the manager write at " + w.to.APIVersion()
 	}
-	w.note(effect{}, Unsafe, AmbiguousOwnership, "the versions are converted by code, which may put this value elsewhere; %s", advice)
+	w.note(effect{}, SeverityUnsafe, RuleAmbiguousOwnership, "the versions are converted by code, which may put this value elsewhere; %s", advice)
 	return s.own
 }
 
@@ -63,9 +63,9 @@ func (w *rewriter) visit(s spot) claim {
 		return s.own
 	}
 	if !s.to.Known() {
-		w.note(effect{mended: true, undeclared: true}, Unsafe, OrphanedPath, "the field is not declared, so the path names nothing")
+		w.note(effect{mended: true, undeclared: true}, SeverityUnsafe, RuleOrphanedPath, "the field is not declared, so the path names nothing")
 		if w.applied() {
-			w.note(effect{}, Warning, ManifestMustChange, "the manifest must drop this field")
+			w.note(effect{}, SeverityWarning, RuleManifestMustChange, "the manifest must drop this field")
 		}
 		return claim{}
 	}

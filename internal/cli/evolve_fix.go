@@ -25,7 +25,7 @@ func (c *evolveCommand) repair(ctx context.Context, args []string) error {
 		return err
 	}
 	for _, f := range c.change.Findings() {
-		if f.Rule == evolve.KeyRefused {
+		if f.Rule == evolve.RuleKeyRefused {
 			c.app.warnf("%s %s: %s: %s", f.Kind, f.APIVersion, findingLine(f), f.Upgrade)
 		}
 	}
@@ -67,7 +67,7 @@ func (c *evolveCommand) repairOne(object *manifest.Object) (repairEdit, error) {
 	}
 	result.changed = repair.Object
 	prefix := ""
-	if evolve.AnyUnsafe(repair.Remaining) {
+	if slices.ContainsFunc(repair.Remaining, isUnsafe) {
 		result.refusal, prefix = repair.Remaining, "left alone: "
 	}
 	if c.output.forPeople() {
@@ -112,10 +112,12 @@ func (c *evolveCommand) checkInstalled(ctx context.Context, args []string) error
 		samePlace := func(other evolve.Finding) bool {
 			return other.Kind == f.Kind && other.APIVersion == f.APIVersion && other.Path == f.Path && other.Rule == f.Rule
 		}
-		if f.Severity == evolve.Unsafe && f.Rule != evolve.VersionRemoved && slices.ContainsFunc(stillToCome, samePlace) {
+		if f.Severity == evolve.SeverityUnsafe && f.Rule != evolve.RuleVersionRemoved && slices.ContainsFunc(stillToCome, samePlace) {
 			return withHint(fmt.Errorf("the cluster still has the old schema of %s %s at %s", f.Kind, f.APIVersion, f.Path),
 				"install the new schema first: until then, repaired paths would match nothing")
 		}
 	}
 	return nil
 }
+
+func isUnsafe(f evolve.Finding) bool { return f.Severity == evolve.SeverityUnsafe }

@@ -55,7 +55,7 @@ func (p *findingPrinter) object(object *manifest.Object, findings []evolve.Findi
 // group prints the findings about one kind's schema, or else about one object.
 func (p *findingPrinter) group(kind, object string, findings []evolve.Finding) error {
 	for _, f := range findings {
-		if f.Severity == evolve.Unsafe {
+		if f.Severity == evolve.SeverityUnsafe {
 			p.unsafe++
 		} else {
 			p.warnings++
@@ -116,10 +116,10 @@ func (a *app) findingsText(findings []evolve.Finding, label string) string {
 		style := render.Yellow
 		if label != "" {
 			style = render.Green
-		} else if f.Severity == evolve.Unsafe {
+		} else if f.Severity == evolve.SeverityUnsafe {
 			style = render.Red
 		}
-		head := []string{"", painter.Paint(style, render.Pad(cmp.Or(label, string(f.Severity)), len(evolve.Warning))), string(f.Rule)}
+		head := []string{"", painter.Paint(style, render.Pad(cmp.Or(label, string(f.Severity)), len(evolve.SeverityWarning))), string(f.Rule)}
 		if f.Path != "" {
 			head = append(head, painter.Paint(render.Cyan, render.Escape(f.Path)))
 		}
