@@ -79,7 +79,7 @@ func (f fallible) ToUnstructuredWithError() (any, error) { return "by method", f
 type tagged struct {
 	Plain    string
 	Hidden   string `json:"-"`
-	Dash     string `json:"-,"`
+	Dash     string `json:"-,"` //nolint:staticcheck // This is the spelling that Kubernetes reads as the name "-".
 	AsString int    `json:"asString,string"`
 	private  string
 
