@@ -1,7 +1,6 @@
 package fieldpath
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/internal/datum"
@@ -42,14 +41,7 @@ type setBuilder struct {
 // addLevel adds paths that agree in their first depth elements and have more.
 func (b *setBuilder) addLevel(pending []pendingPath, depth int) {
 	mark := len(b.labels)
-	for i := range pending {
-		element := &b.paths[pending[i].position][depth]
-		if element.FieldName == nil && b.labels == nil {
-			b.labels = make([]byte, 0, 128)
-		}
-		pending[i].label, b.labels = element.label(b.labels)
-	}
-	slices.SortFunc(pending, func(x, y pendingPath) int { return cmp.Or(x.label.Compare(y.label), x.position-y.position) })
+	b.labelAndSort(pending, depth)
 	for len(pending) > 0 {
 		// Of equal labels the first given is kept, for the member and for what is below.
 		entry, longer := packed.Entry{Label: pending[0].label}, pending[:0]
@@ -70,6 +62,34 @@ func (b *setBuilder) addLevel(pending []pendingPath, depth int) {
 		b.out.Close(opened, entry.Member)
 	}
 	b.labels = b.labels[:mark]
+}
+
+// labelAndSort spares the work for paths that come in order and share their
+// elements, as those from another set do.
+func (b *setBuilder) labelAndSort(pending []pendingPath, depth int) {
+	var previous *PathElement
+	sorted := true
+	for i := range pending {
+		element := &b.paths[pending[i].position][depth]
+		if i > 0 && *element == *previous {
+			pending[i].label = pending[i-1].label
+			continue
+		}
+		if element.FieldName == nil && b.labels == nil {
+			b.labels = make([]byte, 0, 128)
+		}
+		pending[i].label, b.labels = element.label(b.labels)
+		previous, sorted = element, sorted && (i == 0 || pending[i-1].label.Compare(pending[i].label) <= 0)
+	}
+	if sorted {
+		return
+	}
+	slices.SortFunc(pending, func(x, y pendingPath) int {
+		if order := x.label.Compare(y.label); order != 0 {
+			return order
+		}
+		return x.position - y.position
+	})
 }
 
 // AssociativeListCandidateFieldNames are the fields that SetFromValue takes for

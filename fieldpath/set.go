@@ -41,7 +41,7 @@ func (s *Set) Has(p Path) bool {
 		}
 		children := s.Children.level.children.Load()
 		if children == nil {
-			return packedHas(s.Children.level.packed, p)
+			return packedHas(s.Children.level.packed, p, room[:0])
 		}
 		label, _ := p[0].label(room[:0])
 		s, _ = children.get(label)
@@ -49,14 +49,12 @@ func (s *Set) Has(p Path) bool {
 	return s != nil && len(p) == 1 && s.Members.Has(p[0])
 }
 
-func packedHas(content packed.Set, p Path) bool {
-	var room labelRoom
-	entry := packed.Entry{Below: content}
+func packedHas(content packed.Set, p Path, buf []byte) (member bool) {
 	for i := range p {
-		label, _ := p[i].label(room[:0])
-		entry = entry.Below.Find(label)
+		label, _ := p[i].label(buf)
+		content, member = content.Step(label)
 	}
-	return entry.Member
+	return member
 }
 
 // WithPrefix returns a view of the paths that begin with pe, without that

@@ -5,8 +5,6 @@
 // operation leaves alone is copied or compared as bytes.
 package packed
 
-import "sort"
-
 // A Set is one level of a tree of paths: its entries in label order. The empty
 // string is the empty set. An entry is
 //
@@ -97,14 +95,12 @@ func (c *Cursor) Next() bool {
 	c.Label, s = cutLabel(s)
 	c.Member, c.HasBelow = header&flagMember != 0, header&flagBelow != 0
 	c.Below, c.alias = "", ""
-	if header&flagAlias != 0 {
-		c.alias, s = cutSized(s)
+	if c.rest = s; c.HasBelow {
+		if header&flagAlias != 0 {
+			c.alias, _ = cutSized(s)
+		}
+		c.Below, c.rest = cutBelow(header, s)
 	}
-	if header&flagBelow != 0 {
-		end := 4 + uint32At(s, 0)
-		c.Below, s = Set(s[4:end]), s[end:]
-	}
-	c.rest = s
 	return true
 }
 
@@ -115,29 +111,59 @@ func cutLabel(entry string) (Label, string) {
 
 // Find returns the entry of a label. Without one, it is the zero Entry.
 func (s Set) Find(label Label) Entry {
+	c := Cursor{rest: s.seek(label)}
+	c.Next()
+	return c.Entry
+}
+
+// Step is Find for a caller that needs only two of the entry's fields.
+func (s Set) Step(label Label) (below Set, member bool) {
+	entry := s.seek(label)
+	if entry == "" {
+		return "", false
+	}
+	_, rest := cutLabel(entry)
+	below, _ = cutBelow(entry[0], rest)
+	return below, entry[0]&flagMember != 0
+}
+
+// seek returns the level's bytes from the entry of label on, or nothing.
+func (s Set) seek(label Label) string {
 	entries, offsets := s.split()
-	if offsets != "" {
-		count := len(offsets) / 4
-		i := sort.Search(count, func(i int) bool {
-			found, _ := cutLabel(entries[uint32At(offsets, 4*i):])
-			return found.Compare(label) >= 0
-		})
-		if i == count {
-			return Entry{}
-		}
-		c := Cursor{rest: entries[uint32At(offsets, 4*i):]}
-		if c.Next(); c.Label.Equal(label) {
-			return c.Entry
-		}
-		return Entry{}
-	}
-	c := Cursor{rest: entries}
-	for c.Next() {
-		if c.Label.Equal(label) {
-			return c.Entry
+	for low, high := 0, len(offsets)/4; low < high; {
+		middle := (low + high) / 2
+		entry := entries[uint32At(offsets, 4*middle):]
+		found, _ := cutLabel(entry)
+		switch order := found.Compare(label); {
+		case order == 0:
+			return entry
+		case order < 0:
+			low = middle + 1
+		default:
+			high = middle
 		}
 	}
-	return Entry{}
+	for offsets == "" && entries != "" {
+		found, rest := cutLabel(entries)
+		// Equal labels have one length, since all numbers have.
+		if len(found.Text) == len(label.Text) && found.Equal(label) {
+			return entries
+		}
+		_, entries = cutBelow(entries[0], rest)
+	}
+	return ""
+}
+
+// cutBelow takes the part of an entry that follows its label.
+func cutBelow(header byte, s string) (below Set, rest string) {
+	if header&flagBelow == 0 {
+		return "", s
+	}
+	if header&flagAlias != 0 {
+		_, s = cutSized(s)
+	}
+	end := 4 + uint32At(s, 0)
+	return Set(s[4:end]), s[end:]
 }
 
 // IsEmpty reports whether the set has no member at any depth.
