@@ -5,6 +5,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/datum"
 	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/shape"
 	"github.com/fieldmerge/fieldmerge/internal/walk"
 	"github.com/fieldmerge/fieldmerge/typed"
 )
@@ -32,7 +33,7 @@ func (r *request) apply(config *typed.TypedValue, force bool) (*typed.TypedValue
 	if err != nil {
 		return nil, err
 	}
-	if a.sound && a.survey.Unchanged && !r.returnInputOnNoop && r.prunesNothing(&a) {
+	if a.sound && a.survey.Unchanged && !r.returnInputOnNoop && (r.prunesNothing(&a) || r.keepsAllOfLive(&a)) {
 		return nil, nil
 	}
 	build := r.mergeAndPrune
@@ -88,6 +89,23 @@ func (r *request) prunesNothing(a *application) bool {
 	return r.last.set.IsEmpty() || a.suspects == "" && (r.corrected || r.convertsNothing())
 }
 
+// keepsAllOfLive settles an apply that is unchanged but not regular, without a merge.
+func (r *request) keepsAllOfLive(a *application) bool {
+	if r.corrected || a.survey.Regular || !a.live.Node.HasFields() {
+		return false
+	}
+	paths, ok := r.abandoned(a, a.live.Node, a.live.HasEmptyList)
+	return ok && paths == "" && a.live.Type.ShapeOf(datum.Map) == shape.GranularMap
+}
+
+// abandoned finds what to prune in one walk, where that is sure to agree with pruneInSteps.
+func (r *request) abandoned(a *application, merged datum.Node, hasEmptyList bool) (paths packed.Set, ok bool) {
+	if !a.sound || hasEmptyList || r.last.version != r.version || !r.othersShareVersion() || !r.convertsNothing() {
+		return "", false
+	}
+	return walk.Abandoned(merged, a.live.Type, walk.Claims{Last: r.last.set, Suspects: a.suspects, Owned: r.ownedAt(r.version)})
+}
+
 func (r *request) convertsNothing() bool {
 	return r.last.live == r.live && !slices.ContainsFunc(r.others, func(o owner) bool { return o.live != r.live })
 }
@@ -111,13 +129,10 @@ func (r *request) mergeAndPrune(a *application) (outcome, error) {
 	if r.last.set.IsEmpty() || a.sound && r.prunesNothing(a) {
 		return outcome{typeLike(r.live, merged.Data), a.sound, a.sound && !a.survey.Unchanged}, nil
 	}
-	if a.sound && !merged.HasEmptyList && r.last.version == r.version && r.othersShareVersion() && r.convertsNothing() {
-		claims := walk.Claims{Last: r.last.set, Suspects: a.suspects, Owned: r.ownedAt(r.version)}
-		if abandoned, ok := walk.Abandoned(datum.Of(merged.Data), a.live.Type, claims); ok {
-			pruned := walk.RemoveInPlace(merged.Data, a.live.Type, abandoned)
-			// If the apply is regular, all that it prunes was in the live object.
-			return outcome{typeLike(r.live, pruned), true, a.survey.Regular && abandoned != ""}, nil
-		}
+	if paths, ok := r.abandoned(a, datum.Of(merged.Data), merged.HasEmptyList); ok {
+		pruned := walk.RemoveInPlace(merged.Data, a.live.Type, paths)
+		// If the apply is regular, all that it prunes was in the live object.
+		return outcome{typeLike(r.live, pruned), true, a.survey.Regular && paths != ""}, nil
 	}
 	pruned, err := r.pruneInSteps(typeLike(r.live, merged.Data))
 	if err != nil {

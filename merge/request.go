@@ -139,10 +139,10 @@ func (r *request) own(set packed.Set, applied bool) {
 	}
 }
 
-// othersAt returns all that the other managers at one version own.
-func (r *request) othersAt(version fieldpath.APIVersion) packed.Set {
+// othersAt returns all that the other managers at one version own, joined with more.
+func (r *request) othersAt(version fieldpath.APIVersion, more ...packed.Set) packed.Set {
 	var room [8]packed.Set
-	sets := room[:0]
+	sets := append(room[:0], more...)
 	for i := range r.others {
 		if r.others[i].version == version {
 			sets = append(sets, r.others[i].set)
@@ -154,7 +154,7 @@ func (r *request) othersAt(version fieldpath.APIVersion) packed.Set {
 // ownedAt returns all that is owned at one version, the caller's new set included.
 func (r *request) ownedAt(version fieldpath.APIVersion) packed.Set {
 	if version == r.version {
-		return packed.Union(r.othersAt(version), r.caller.set)
+		return r.othersAt(version, r.caller.set)
 	}
 	return r.othersAt(version)
 }
@@ -207,7 +207,7 @@ func haveSameType(a, b *typed.TypedValue) bool {
 func soundObject(tv *typed.TypedValue) walk.Object {
 	object := walk.ObjectOf(tv)
 	if !object.Sound {
-		_, object.Sound = walk.Validate(object.Node, object.Type, true)
+		_, object.Facts = walk.Validate(object.Node, object.Type, true)
 	}
 	return object
 }

@@ -30,17 +30,17 @@ type TypedValue struct { //nolint:revive // The name is part of the API.
 	typeRef  schema.TypeRef
 	schema   *schema.Schema
 	compiled *shape.Type
-	sound    bool
+	facts    walk.Facts
 }
 
 // AsTyped gives v a type, and fails if it does not fit.
 func AsTyped(v value.Value, s *schema.Schema, typeRef schema.TypeRef, opts ...ValidationOptions) (*TypedValue, error) {
 	tv := AsTypedUnvalidated(v, s, typeRef)
-	problems, sound := walk.Validate(tv.node(), tv.compiled, slices.Contains(opts, AllowDuplicates))
+	problems, facts := walk.Validate(tv.node(), tv.compiled, slices.Contains(opts, AllowDuplicates))
 	if len(problems) > 0 {
 		return nil, errorsOf(problems)
 	}
-	tv.sound = sound
+	tv.facts = facts
 	return tv, nil
 }
 
@@ -55,7 +55,7 @@ func init() {
 }
 
 func (tv *TypedValue) object() walk.Object {
-	return walk.Object{Node: tv.node(), Type: tv.shape(), Sound: tv.sound}
+	return walk.Object{Node: tv.node(), Type: tv.shape(), Facts: tv.facts}
 }
 
 func (tv *TypedValue) node() datum.Node {
@@ -74,7 +74,7 @@ func (tv *TypedValue) shape() *shape.Type {
 
 // holding returns other data of the same type.
 func (tv TypedValue) holding(data any) *TypedValue {
-	tv.value, tv.sound = value.NewValueInterface(data), false
+	tv.value, tv.facts = value.NewValueInterface(data), walk.Facts{}
 	return &tv
 }
 
@@ -127,7 +127,7 @@ func (tv TypedValue) Merge(pso *TypedValue) (*TypedValue, error) {
 		return nil, errorsOf(problems)
 	}
 	result := tv.holding(merged.Data)
-	result.sound = tv.sound && pso.sound
+	result.facts = walk.Facts{Sound: tv.facts.Sound && pso.facts.Sound, HasEmptyList: merged.HasEmptyList}
 	return result, nil
 }
 

@@ -123,6 +123,9 @@ type Field struct {
 // AppendSorted appends the fields of a Map, by name.
 func (n Node) AppendSorted(dst []Field) []Field {
 	start := len(dst)
+	if size := n.SizeHint(); cap(dst)-start < size {
+		dst = slices.Grow(dst, start+size)
+	}
 	for name, child := range n.Fields {
 		dst = append(dst, Field{name, child})
 	}

@@ -2,6 +2,7 @@ package jsonwire
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -146,6 +147,9 @@ func (s *Scanner) Text() string {
 
 func (s *Scanner) escapedText() string {
 	start := len(s.unescaped)
+	if start == 0 {
+		s.unescaped = slices.Grow(s.unescaped, len(s.text)-s.pos) // all that the text can need
+	}
 	for s.Err == nil {
 		n := plainPrefix(s.text[s.pos:])
 		s.unescaped = append(s.unescaped, s.text[s.pos:s.pos+n]...)

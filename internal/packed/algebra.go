@@ -16,18 +16,6 @@ func Union(a, b Set) Set {
 	return out.FinishAs(a)
 }
 
-// UnionOf joins many sets in pairs, so that no path is copied once for each set.
-func UnionOf(sets []Set) Set {
-	switch len(sets) {
-	case 0:
-		return ""
-	case 1:
-		return sets[0]
-	}
-	half := len(sets) / 2
-	return Union(UnionOf(sets[:half]), UnionOf(sets[half:]))
-}
-
 func (b *Builder) union(x, y Set) {
 	left, right := x.Entries(), y.Entries()
 	moreLeft, moreRight := left.Next(), right.Next()
@@ -99,6 +87,25 @@ func Intersection(a, b Set) Set {
 	out := NewBuilder()
 	out.intersection(a, b)
 	return out.FinishAs(a)
+}
+
+// Compact returns s without its empty levels, after which an entry has members
+// below it exactly if its Below is not "".
+func Compact(s Set) Set {
+	if !s.hasEmptyLevel() {
+		return s
+	}
+	return Intersection(s, s)
+}
+
+func (s Set) hasEmptyLevel() bool {
+	c := s.Entries()
+	for c.Next() {
+		if c.HasBelow && (c.Below == "" || c.Below.hasEmptyLevel()) {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *Builder) intersection(x, y Set) {

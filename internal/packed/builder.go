@@ -1,12 +1,12 @@
 package packed
 
 import (
-	"cmp"
 	"encoding/binary"
 	"slices"
 	"sync"
 
 	"github.com/fieldmerge/fieldmerge/internal/jsonwire"
+	"github.com/fieldmerge/fieldmerge/internal/scratch"
 )
 
 // A Builder writes a Set from the top down, each level in label order. Its
@@ -14,10 +14,10 @@ import (
 type Builder struct {
 	buf   []byte
 	count int // entries so far in the open level
-}
 
-// MaxPooledBytes is the largest scratch buffer that is worth keeping.
-const MaxPooledBytes = 1 << 20
+	drafts []draft
+	usage  scratch.Usage
+}
 
 var builders = sync.Pool{New: func() any { return new(Builder) }}
 
@@ -26,7 +26,7 @@ func NewBuilder() *Builder { return builders.Get().(*Builder) }
 
 // Discard gives the Builder up.
 func (b *Builder) Discard() {
-	if cap(b.buf) <= MaxPooledBytes {
+	if b.usage.Keep(len(b.buf), cap(b.buf)) {
 		b.buf, b.count = b.buf[:0], 0
 		builders.Put(b)
 	}
@@ -144,57 +144,4 @@ func (b *Builder) index(start int) {
 		b.buf = binary.LittleEndian.AppendUint32(b.buf, uint32(len(entries)-len(c.rest)))
 	}
 	b.buf = binary.LittleEndian.AppendUint32(b.buf, uint32(b.count))
-}
-
-// FinishUnsorted is Finish for entries that were written in any order. Sorting
-// in one last pass moves each byte once, however deep it lies.
-//
-// Of entries with one label, any makes it a member, and the last that has
-// something below supplies that.
-func (b *Builder) FinishUnsorted() Set {
-	defer b.Discard()
-	if len(b.buf) == 0 {
-		return ""
-	}
-	b.index(0)
-	var room [16]draftEntry
-	sorted := NewBuilder()
-	sorted.addSorted(Set(jsonwire.View(b.buf)), room[:0])
-	return sorted.Finish()
-}
-
-// A draftEntry is a label and the bytes from its entry to the end of the level.
-type draftEntry struct {
-	label Label
-	from  string
-}
-
-// addSorted uses the spare capacity of stack, and returns it for reuse.
-func (b *Builder) addSorted(level Set, stack []draftEntry) []draftEntry {
-	base := len(stack)
-	c := level.Entries()
-	if _, offsets := level.split(); offsets != "" {
-		stack = slices.Grow(stack, len(offsets)/4)
-	}
-	for from := c.rest; c.Next(); from = c.rest {
-		stack = append(stack, draftEntry{c.Label, from})
-	}
-	drafts := stack[base:]
-	slices.SortFunc(drafts, func(x, y draftEntry) int {
-		return cmp.Or(x.label.Compare(y.label), len(y.from)-len(x.from))
-	})
-	for len(drafts) > 0 {
-		label, member, below := drafts[0].label, false, Set("")
-		for ; len(drafts) > 0 && drafts[0].label.Equal(label); drafts = drafts[1:] {
-			c.rest = drafts[0].from
-			c.Next()
-			member, below = member || c.Member, cmp.Or(c.Below, below)
-		}
-		mark := b.Open(label)
-		if below != "" {
-			stack = b.addSorted(below, stack)
-		}
-		b.Close(mark, member)
-	}
-	return stack[:base]
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/fieldmerge/fieldmerge/internal/datum"
 	"github.com/fieldmerge/fieldmerge/internal/jsonwire"
@@ -198,9 +197,22 @@ func (l Label) Compare(other Label) int {
 	case l.Kind != other.Kind:
 		return int(l.Kind) - int(other.Kind)
 	case l.Kind == FieldLabel:
-		return strings.Compare(l.Text, other.Text)
+		return compareText(l.Text, other.Text)
 	}
 	return compareEncoded(l.Text, other.Text)
+}
+
+// compareText is strings.Compare, whose arguments would escape to the heap.
+func compareText(a, b string) int {
+	switch {
+	case a != "" && b != "" && a[0] != b[0]:
+		return int(a[0]) - int(b[0])
+	case a == b:
+		return 0
+	case a < b:
+		return -1
+	}
+	return 1
 }
 
 // Equal reports whether two labels name the same element.
@@ -219,7 +231,7 @@ func compareEncoded(a, b string) int {
 			var left, right string
 			left, a = cutSized(a[1:])
 			right, b = cutSized(b[1:])
-			order = strings.Compare(left, right)
+			order = compareText(left, right)
 		case a[0] == tagInt && b[0] == tagInt:
 			order = cmp.Compare(int64(numberBits(a)), int64(numberBits(b)))
 			a, b = a[numberSize:], b[numberSize:]

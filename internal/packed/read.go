@@ -12,6 +12,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/datum"
 	"github.com/fieldmerge/fieldmerge/internal/jsonwire"
+	"github.com/fieldmerge/fieldmerge/internal/scratch"
 )
 
 // ErrUnknownKind reports a FieldsV1 name with a prefix that is not defined.
@@ -22,6 +23,7 @@ type reader struct {
 	json     jsonwire.Scanner
 	out      *Builder
 	unsorted bool
+	usage    scratch.Usage
 
 	nameJSON  jsonwire.Scanner
 	labels    []byte // only grows during a read, so labels that point into it stay valid
@@ -50,7 +52,7 @@ func ReadFieldsV1(from io.Reader) (Set, error) {
 }
 
 func (r *reader) release() {
-	if r.input.Cap() <= MaxPooledBytes {
+	if r.usage.Keep(r.input.Len(), r.input.Cap()) {
 		r.input.Reset()
 		r.out, r.labels = nil, r.labels[:0]
 		readers.Put(r)
@@ -118,6 +120,9 @@ func (r *reader) parseName(name string) (Label, error) {
 	}
 	if name[1] != ':' {
 		return Label{}, fmt.Errorf("missing colon: %v", name)
+	}
+	if cap(r.labels)-len(r.labels) < len(name) {
+		r.labels = slices.Grow(r.labels, len(r.labels)+len(name))
 	}
 	start := len(r.labels)
 	r.nameJSON.Reset(name[2:])

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/datum"
 	"github.com/fieldmerge/fieldmerge/internal/jsonwire"
+	"github.com/fieldmerge/fieldmerge/internal/scratch"
 )
 
 var (
@@ -15,9 +16,10 @@ var (
 )
 
 type writer struct {
-	out  []byte
-	name []byte
-	err  error
+	out   []byte
+	name  []byte
+	err   error
+	usage scratch.Usage
 }
 
 var writers = sync.Pool{New: func() any { return new(writer) }}
@@ -33,7 +35,7 @@ func (s Set) FieldsV1() (text []byte, err error) {
 	if err = w.err; err == nil {
 		text = append(text, w.out...)
 	}
-	if cap(w.out) <= MaxPooledBytes {
+	if w.usage.Keep(len(w.out), cap(w.out)) {
 		writers.Put(w)
 	}
 	return text, err

@@ -11,7 +11,7 @@ import (
 // list item that is a member with nothing below it is kept whole.
 func Extract(n datum.Node, t *shape.Type, set packed.Set) any {
 	w := newWalker()
-	data := w.extract(n, t, set)
+	data := w.extract(n, t, packed.Compact(set))
 	w.release()
 	return data
 }
@@ -30,7 +30,7 @@ func (w *walker) extract(n datum.Node, t *shape.Type, set packed.Set) any {
 	}
 	var kept []any
 	for child, entry := range w.itemsIn(n, t, set) {
-		if !entry.Below.IsEmpty() {
+		if entry.Below != "" {
 			kept = append(kept, w.extract(child, t.Item, entry.Below))
 		} else if entry.Member {
 			kept = append(kept, child.Unstructured())
@@ -45,7 +45,7 @@ func (w *walker) extractFields(n datum.Node, t *shape.Type, set packed.Set) map[
 	}
 	kept := map[string]any{}
 	for name, child := range n.Fields {
-		if entry := set.Find(packed.Field(name)); entry.Member || !entry.Below.IsEmpty() {
+		if entry := set.Find(packed.Field(name)); entry.Member || entry.Below != "" {
 			field, _ := t.Field(name)
 			kept[name] = w.extract(child, field, entry.Below)
 		}

@@ -17,12 +17,13 @@ import (
 // fault, but it shapes stored objects, so servers that share a store must agree on it.
 func Remove(n datum.Node, t *shape.Type, set packed.Set) any {
 	w := newWalker()
-	data := w.remove(n, t, set)
+	data := w.remove(n, t, packed.Compact(set))
 	w.release()
 	return data
 }
 
-// RemoveInPlace is Remove for the Data of a merge, whose granular maps nobody else has.
+// RemoveInPlace is Remove for the Data of a merge, whose granular maps nobody else
+// has, and a set without empty levels.
 func RemoveInPlace(data any, t *shape.Type, set packed.Set) any {
 	w := newWalker()
 	w.inPlace = true
@@ -44,7 +45,7 @@ func (w *walker) remove(n datum.Node, t *shape.Type, set packed.Set) any {
 	for child, entry := range w.itemsIn(n, t, set) {
 		switch {
 		case entry.Member:
-		case entry.Below.IsEmpty():
+		case entry.Below == "":
 			kept = append(kept, child.Unstructured())
 		default:
 			kept = append(kept, w.remove(child, t.Item, entry.Below))
@@ -63,7 +64,7 @@ func (w *walker) removeFields(n datum.Node, t *shape.Type, set packed.Set) map[s
 		name := entries.Label.Text
 		if entries.Member {
 			delete(kept, name)
-		} else if child := n.Get(name); !child.IsAbsent() && !entries.Below.IsEmpty() {
+		} else if child := n.Get(name); !child.IsAbsent() && entries.Below != "" {
 			field, _ := t.Field(name)
 			replaceField(kept, name, w.remove(child, field, entries.Below))
 		}

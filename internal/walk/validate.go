@@ -9,14 +9,14 @@ import (
 	"github.com/fieldmerge/fieldmerge/schema"
 )
 
-// Validate returns what in n does not fit t, and whether n is Sound.
-func Validate(n datum.Node, t *shape.Type, allowDuplicates bool) (problems []Problem, sound bool) {
+// Validate returns what in n does not fit t.
+func Validate(n datum.Node, t *shape.Type, allowDuplicates bool) (problems []Problem, facts Facts) {
 	w := newWalker()
 	w.allowDuplicates = allowDuplicates
 	problems = w.run(func() { w.validate(n, t) })
-	sound = len(problems) == 0 && !w.unmergeable
+	facts = Facts{Sound: len(problems) == 0 && !w.unmergeable, HasEmptyList: w.emptyList}
 	w.release()
-	return problems, sound
+	return problems, facts
 }
 
 func (w *walker) validate(n datum.Node, t *shape.Type) {
@@ -169,6 +169,7 @@ func (w *walker) validateSequence(n datum.Node, t *shape.Type) {
 }
 
 func (w *walker) validateAssociative(n datum.Node, t *shape.Type) {
+	w.emptyList = w.emptyList || n.Len() == 0
 	var repeated []bool
 	if !w.allowDuplicates && n.Len() > 1 {
 		x := w.sortedIndex(n, t)

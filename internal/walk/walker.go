@@ -9,6 +9,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/datum"
 	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/scratch"
 	"github.com/fieldmerge/fieldmerge/internal/shape"
 )
 
@@ -16,8 +17,15 @@ import (
 type Object struct {
 	Node datum.Node
 	Type *shape.Type
-	// Sound says that validation passed, and met nothing that a merge refuses.
+	Facts
+}
+
+// Facts are what validation learns besides problems.
+type Facts struct {
+	// Sound says that it passed, and met nothing that a merge refuses.
 	Sound bool
+	// HasEmptyList says that it met an empty associative list.
+	HasEmptyList bool
 }
 
 // ObjectOf returns what a *typed.TypedValue holds. Package typed sets it.
@@ -29,6 +37,7 @@ type Problem struct{ Path, Message string }
 type walker struct {
 	path     []packed.Label // kept only by walks that need it
 	depth    int
+	deepest  int
 	problems []Problem
 	// ordered is set for the second pass, which reports problems. The first
 	// follows Go's map order and stops at any.
@@ -41,6 +50,7 @@ type walker struct {
 	labels  []byte // holds the labels in items
 
 	recorders [3]recorder
+	usage     scratch.Usage
 
 	operation
 }
@@ -54,7 +64,7 @@ type operation struct {
 	// merge and compare
 	sound bool // both sides are
 
-	// merge
+	// validate and merge
 	emptyList bool
 
 	// remove
@@ -80,7 +90,7 @@ type stack[T any] struct {
 func (s *stack[T]) take(n int) []T {
 	start := len(s.elements)
 	if cap(s.elements)-start < n {
-		s.elements = make([]T, start, max(2*start, start+n, 64))
+		s.elements = make([]T, start, max(2*cap(s.elements), start+n, 64))
 	}
 	s.elements = s.elements[:start+n]
 	return s.elements[start : start+n : start+n]
@@ -91,15 +101,13 @@ func (s *stack[T]) release(run []T) {
 	s.elements = s.elements[:len(s.elements)-len(run)]
 }
 
-const maxPooledElements = 1 << 14
-
-// reset lets go of the objects that the elements point into.
-func (s *stack[T]) reset() {
-	if cap(s.elements) > maxPooledElements {
-		*s = stack[T]{}
-	}
-	clear(s.elements[:s.high])
+// reset lets go of the objects that the elements point into, and returns how
+// many were used.
+func (s *stack[T]) reset() (used int) {
+	used = s.high
+	clear(s.elements[:used])
 	s.elements, s.high = s.elements[:0], 0
+	return used
 }
 
 var walkers = sync.Pool{New: func() any { return new(walker) }}
@@ -107,14 +115,14 @@ var walkers = sync.Pool{New: func() any { return new(walker) }}
 func newWalker() *walker { return walkers.Get().(*walker) }
 
 func (w *walker) release() {
-	w.fields.reset()
-	w.items.reset()
-	w.numbers.reset()
-	if cap(w.labels) > packed.MaxPooledBytes || cap(w.path) > maxPooledElements {
-		w.labels, w.path = nil, nil
+	const elementSize = 40 // roughly, in bytes
+	used := w.fields.reset() + w.items.reset() + w.numbers.reset() + w.deepest
+	held := cap(w.fields.elements) + cap(w.items.elements) + cap(w.numbers.elements) + cap(w.path) + cap(w.labels)/elementSize
+	clear(w.path[:min(w.deepest, cap(w.path))])
+	w.problems, w.ordered, w.stopped, w.deepest, w.operation = nil, false, false, 0, operation{}
+	if w.usage.Keep(used*elementSize, held*elementSize) {
+		walkers.Put(w)
 	}
-	w.problems, w.ordered, w.stopped, w.operation = nil, false, false, operation{}
-	walkers.Put(w)
 }
 
 // run calls pass once, and if that fails once more in a fixed order, so that the
@@ -141,7 +149,10 @@ func (w *walker) leave() bool {
 
 // deeper and shallower are enter and leave for a walk that reports no path.
 func (w *walker) deeper() bool {
-	if w.depth++; w.depth > datum.MaxDepth {
+	if w.depth++; w.depth > w.deepest {
+		w.deepest = w.depth
+	}
+	if w.depth > datum.MaxDepth {
 		w.failTooDeep()
 	}
 	return !w.stopped
