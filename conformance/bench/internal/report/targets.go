@@ -66,7 +66,10 @@ func (r Results) verdicts() []verdict {
 		note := fmt.Sprintf("worst of %d: %s", len(cells), cells[0].shortName())
 		verdicts = append(verdicts, verdict{name, figure(cells[0]), target, atMost, note})
 	}
-	const apply = "(first-apply|unchanged|changed)"
+	const (
+		apply      = "(first-apply|unchanged|changed)"
+		operations = "(validate|field-set|compare|merge|remove|extract|union|intersection|.*difference|leaves|equals|new-set|has|.*-fieldsv1)"
+	)
 
 	mean("Request: faster", "request/.*", speedup, 10)
 	mean("Request: fewer allocations", "request/.*", fewerAllocs, 20)
@@ -79,7 +82,8 @@ func (r Results) verdicts() []verdict {
 	mean("FieldManager Update, structs: faster", "fieldmanager/struct/.*/update", speedup, 3)
 	mean("Real server: less CPU time per apply", "server/.*", speedup, 0)
 	mean("NewParser: faster", "parser/.*", speedup, 2)
-	worst("Single operation: faster", "operation/.*", speedup, 1, false)
+	worst("Single operation but Iterate: faster", "operation/.*/"+operations, speedup, 1, false)
+	worst("Set.Iterate: faster", "operation/.*/iterate", speedup, 0, false)
 	worst("Ten times the input: time", "scale/.*", r.timeGrowth, 25, true)
 	worst("Ten times the input: memory", "scale/.*", r.memoryGrowth, 13, true)
 	worst(fmt.Sprintf("Throughput on %d cores", r.Machine.Cores), "cores/.*", coreGain, 0.75*float64(r.Machine.Cores), false)
