@@ -143,10 +143,10 @@ func (c *classifier) maps(s *site) {
 		c.report(s.path(), Finding{Severity: SeverityUnsafe, Rule: RuleMapTypeChanged,
 			Message: "the map was atomic and is now granular", Upgrade: wholeSplit, Downgrade: partsMerge})
 	}
-	for _, field := range s.from.Map.Fields {
+	for _, field := range s.from.Fields {
 		c.field(s, patternStep(field.Name), s.field(field.Name), "the field is removed")
 	}
-	for _, field := range s.to.Map.Fields {
+	for _, field := range s.to.Fields {
 		switch p := s.field(field.Name); {
 		case s.from.Declares(field.Name):
 		case p.from.anyValue() && !p.to.anyValue():

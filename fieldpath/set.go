@@ -51,7 +51,12 @@ func (s *Set) Has(p Path) bool {
 
 func packedHas(content packed.Set, p Path, buf []byte) (member bool) {
 	for i := range p {
-		label, _ := p[i].label(buf)
+		var label packed.Label
+		if name := p[i].FieldName; name != nil {
+			label = packed.Field(*name) // spares a call, which shows in a short look-up
+		} else {
+			label, _ = p[i].label(buf)
+		}
 		content, member = content.Step(label)
 	}
 	return member

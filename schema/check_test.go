@@ -60,7 +60,7 @@ func TestCheckReportsEachMistakeOnce(t *testing.T) {
 		{"misspelt override", `type: {namedType: items, elementRelationship: atomc}`, `.f: unknown elementRelationship "atomc" for a list: want associative or atomic`},
 		{"no list relationship", `type: {list: {elementType: {scalar: string}}}`, `.f: the list has no elementRelationship: want associative or atomic`},
 		{"override of a scalar", `type: {namedType: text, elementRelationship: atomic}`, `.f: elementRelationship "atomic" is set on a type that is neither a map nor a list`},
-		{"key is no field", keyed(`[nmae]`), `.f: key "nmae" is not a field of the list's items`},
+		{"key is no field", keyed(`[nick]`), `.f: key "nick" is not a field of the list's items`},
 		{"key twice", keyed(`[name, name]`), `.f: key "name" is listed twice`},
 		{"key is a map", keyed(`[next]`), `.f: key "next" is not a scalar`},
 		{"keys of scalars", `type: {list: {elementRelationship: associative, elementType: {scalar: string}, keys: [a]}}`, `.f: the list has keys, but its items are not maps`},

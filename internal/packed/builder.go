@@ -15,8 +15,9 @@ type Builder struct {
 	buf   []byte
 	count int // entries so far in the open level
 
-	drafts []draft
-	usage  scratch.Usage
+	unsorted []byte // what FinishUnsorted reads while it writes buf
+	drafts   []draft
+	usage    scratch.Usage
 }
 
 var builders = sync.Pool{New: func() any { return new(Builder) }}
@@ -26,7 +27,7 @@ func NewBuilder() *Builder { return builders.Get().(*Builder) }
 
 // Discard gives the Builder up.
 func (b *Builder) Discard() {
-	if b.usage.Keep(len(b.buf), cap(b.buf)) {
+	if b.usage.Keep(len(b.buf), cap(b.buf)+cap(b.unsorted)) {
 		b.buf, b.count = b.buf[:0], 0
 		builders.Put(b)
 	}

@@ -12,15 +12,11 @@ import (
 // Of entries with one label, any makes it a member, and the last that has
 // something below supplies that.
 func (b *Builder) FinishUnsorted() Set {
-	defer b.Discard()
-	if len(b.buf) == 0 {
-		return ""
-	}
 	b.index(0)
-	sorted := NewBuilder()
-	sorted.addDrafts(Set(jsonwire.View(b.buf)))
-	sorted.addSorted(0, false)
-	return sorted.Finish()
+	b.buf, b.unsorted, b.count = slices.Grow(b.unsorted[:0], len(b.buf)), b.buf, 0
+	b.addDrafts(Set(jsonwire.View(b.unsorted)))
+	b.addSorted(0, false)
+	return b.Finish()
 }
 
 // UnionOf joins many sets at once, so that no path is copied more than once.

@@ -37,19 +37,17 @@ func (w *walker) validate(n datum.Node, t *shape.Type) {
 		if !t.TakesScalar(kind) {
 			w.fail(scalarMismatch(n, t))
 		}
-	case s == shape.AtomicList || s == shape.GranularList:
-		if kind != datum.List {
-			w.fail("expected list, got " + datum.Describe(n))
-		} else if t.Associative {
-			w.validateAssociative(n, t)
-		} else {
-			w.unmergeable = w.unmergeable || s == shape.GranularList
-			w.validateSequence(n, t)
-		}
-	case kind != datum.Map:
+	case s.ContainerKind() == datum.List && kind != datum.List:
+		w.fail("expected list, got " + datum.Describe(n))
+	case s.ContainerKind() != kind:
 		w.fail("expected map, got " + datum.Describe(n))
-	default:
+	case kind == datum.Map:
 		w.validateMap(n, t)
+	case t.Associative:
+		w.validateAssociative(n, t)
+	default:
+		w.unmergeable = w.unmergeable || s == shape.GranularList
+		w.validateSequence(n, t)
 	}
 }
 
