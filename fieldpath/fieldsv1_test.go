@@ -99,3 +99,11 @@ func FuzzFieldsV1(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEmptyChildOfAMemberWritesNoMarker(t *testing.T) {
+	set := fieldpath.NewSet(fieldpath.MakePathOrDie("a"))
+	set.Children.Descend(fieldpath.FieldNameElement("a"))
+	if text, err := set.ToJSON(); err != nil || string(text) != `{"f:a":{}}` {
+		t.Errorf("got %s, %v", text, err)
+	}
+}

@@ -41,7 +41,7 @@ var schemaType = sync.OnceValue(func() ParseableType {
 
 // inspect makes the keys in defaults strings, and reports whether s has anything
 // that a strict decoder accepts and validation may not: a name that is missing or
-// repeated, or text that may have been written as a number or a boolean.
+// repeated, an invalid default, or text that may have been a number or a boolean.
 func inspect(s *schema.Schema) (doubtful bool) {
 	var in inspection
 	in.names(len(s.Types), func(i int) string { return s.Types[i].Name })
@@ -97,7 +97,10 @@ func (in *inspection) atom(atom schema.Atom) {
 	in.names(len(m.Fields), func(i int) string { return m.Fields[i].Name })
 	for i := range m.Fields {
 		in.ref(&m.Fields[i].Type)
-		in.doubtful = stringifyKeys(m.Fields[i].Default) != nil || in.doubtful
+		if data := m.Fields[i].Default; data != nil {
+			_, err := DeducedParseableType.FromUnstructured(data)
+			in.doubtful = stringifyKeys(data) != nil || err != nil || in.doubtful
+		}
 	}
 	for _, union := range m.Unions {
 		in.text(union.Discriminator)

@@ -33,7 +33,8 @@ type TypedValue struct { //nolint:revive // The name is part of the API.
 	facts    walk.Facts
 }
 
-// AsTyped gives v a type, and fails if it does not fit.
+// AsTyped gives v a type, and fails if it does not fit. Operations see later
+// writes to the data, but trust that it still fits.
 func AsTyped(v value.Value, s *schema.Schema, typeRef schema.TypeRef, opts ...ValidationOptions) (*TypedValue, error) {
 	tv := AsTypedUnvalidated(v, s, typeRef)
 	problems, facts := walk.Validate(tv.node(), tv.compiled, slices.Contains(opts, AllowDuplicates))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,28 +42,37 @@ func stringifyKeys(data any) (faults ValidationErrors) {
 			}
 		}
 	case map[any]any:
-		var others []any
+		allStrings := true
 		for key, child := range data {
-			if _, ok := key.(string); !ok {
-				others = append(others, key)
-			}
+			_, isString := key.(string)
+			allStrings = allStrings && isString
 			if below := stringifyKeys(child); below != nil {
 				faults = append(faults, below.WithPrefix("."+datum.KeyText(key))...)
 			}
 		}
-		for _, key := range others {
-			name := datum.KeyText(key)
-			if key == nil {
-				faults = append(faults, ValidationError{ErrorMessage: "a key may not be null"})
-			} else if _, taken := data[name]; taken {
-				faults = append(faults, ValidationError{"." + name, "two keys read as this name"})
-			}
-			data[name] = data[key]
-			delete(data, key)
+		if !allStrings {
+			faults = append(faults, renameKeys(data)...)
 		}
 	}
 	if len(faults) == 0 {
 		return nil
 	}
 	return ValidationErrors{slices.MinFunc(faults, func(a, b ValidationError) int { return strings.Compare(a.Error(), b.Error()) })}
+}
+
+// renameKeys refills the map, because a NaN key cannot be deleted.
+func renameKeys(data map[any]any) (faults ValidationErrors) {
+	renamed := make(map[any]any, len(data))
+	for key, child := range data {
+		name := datum.KeyText(key)
+		if key == nil {
+			faults = append(faults, ValidationError{ErrorMessage: "a key may not be null"})
+		} else if _, taken := renamed[name]; taken {
+			faults = append(faults, ValidationError{"." + name, "two keys read as this name"})
+		}
+		renamed[name] = child
+	}
+	clear(data)
+	maps.Copy(data, renamed)
+	return faults
 }

@@ -43,14 +43,23 @@ func (l *listView) Range() ListRange       { return l.RangeUsing(HeapAllocator) 
 func (l *listView) Equals(other List) bool { return l.EqualsUsing(HeapAllocator, other) }
 
 func (l *listView) AtUsing(a Allocator, i int) Value {
-	return newView(a, l.node.At(i), l.storeCopy)
+	item := l.item(i)
+	return newView(a, item.node, item.storeCopy)
+}
+
+func (l *listView) item(i int) view {
+	list, child := l.node, l.node.At(i).Parsed()
+	if _, ok := writableInPlace(child); !ok {
+		return view{node: child}
+	}
+	return view{child, (*view)(l).partStorer(child, func() datum.Node { return list.At(i) })}
 }
 
 func (l *listView) RangeUsing(Allocator) ListRange {
 	if l.Length() == 0 {
 		return EmptyRange
 	}
-	return &listRange{list: l.node, index: -1, item: view{storeCopy: l.storeCopy}}
+	return &listRange{list: *l, index: -1}
 }
 
 func (l *listView) EqualsUsing(a Allocator, other List) bool {
@@ -61,18 +70,18 @@ func (l *listView) EqualsUsing(a Allocator, other List) bool {
 }
 
 type listRange struct {
-	list  datum.Node
+	list  listView
 	index int
 	item  view
 }
 
 func (r *listRange) Next() bool {
 	r.index++
-	return r.index < r.list.Len()
+	return r.index < r.list.Length()
 }
 
 func (r *listRange) Item() (int, Value) {
-	r.item.node = r.list.At(r.index).Parsed()
+	r.item = r.list.item(r.index)
 	return r.index, &r.item
 }
 

@@ -63,8 +63,8 @@ func NewValueReflect(value any) (Value, error) {
 // A view implements Value. Map and List are the same struct under other names.
 type view struct {
 	node datum.Node
-	// storeCopy is set below a Go map's value, which can only be read as a
-	// copy. It puts the copy back after a write.
+	// storeCopy is called after a write to a struct that may have been read as a
+	// copy, as a Go map's value is. It puts the copy back, or panics.
 	storeCopy func()
 }
 

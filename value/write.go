@@ -19,7 +19,7 @@ func (m *mapView) Set(key string, val Value) {
 		}
 		m.node.Unstructured().(map[string]any)[key] = data
 	case target.Kind() == reflect.Map:
-		target.SetMapIndex(mapKey(target, key), valueOrZero(data, target.Type().Elem()))
+		target.SetMapIndex(mapKey(target, key), reflect.ValueOf(data)) // null deletes
 	default:
 		field := structField(plan, key)
 		m.setField(target, field, valueOrZero(data, field.Plan.Type))
@@ -65,23 +65,50 @@ func (m *mapView) setField(target reflect.Value, field *datum.StructField, v ref
 
 // copyStorer returns the storeCopy of a view of child, the field named key.
 func (m *mapView) copyStorer(key string, child datum.Node) func() {
-	target, plan := m.node.Reflected()
-	if plan == nil || target.Kind() != reflect.Map {
-		return m.storeCopy
-	}
-	held, childPlan := child.Reflected()
-	if childPlan == nil || held.Kind() != reflect.Struct && held.Kind() != reflect.Array {
+	parent := m.node
+	target, plan := parent.Reflected()
+	held, ok := writableInPlace(child)
+	switch {
+	case plan == nil || !ok:
 		return nil
+	case target.Kind() != reflect.Map:
+		return (*view)(m).partStorer(child, func() datum.Node { return parent.Get(key) })
 	}
 	return func() {
-		stored := target.MapIndex(mapKey(target, key))
-		if stored.Kind() == reflect.Interface {
-			stored = stored.Elem()
-		}
-		if stored.Kind() != reflect.Pointer {
+		if isCopy(held, parent.Get(key)) {
 			target.SetMapIndex(mapKey(target, key), held)
 		}
 	}
+}
+
+// partStorer returns the storeCopy of a view of child, which read takes from the
+// struct or list in v.
+func (v *view) partStorer(child datum.Node, read func() datum.Node) func() {
+	whole, _ := v.node.Reflected()
+	held, ok := writableInPlace(child)
+	switch {
+	case !ok:
+		return nil
+	case held.UnsafeAddr()-whole.UnsafeAddr() < whole.Type().Size():
+		return v.storeCopy // it lies within the whole, and shares its fate
+	}
+	return func() {
+		if isCopy(held, read()) {
+			panic(fmt.Sprintf("%v is not settable: it is in an interface, or behind a nil embedded pointer", held.Type()))
+		}
+	}
+}
+
+// writableInPlace returns a struct or array, which a write changes where it lies.
+func writableInPlace(n datum.Node) (reflect.Value, bool) {
+	v, _ := n.Reflected()
+	return v, v.Kind() == reflect.Struct || v.Kind() == reflect.Array
+}
+
+// isCopy reports whether a second reading of a value finds it somewhere else.
+func isCopy(held reflect.Value, again datum.Node) bool {
+	v, ok := writableInPlace(again)
+	return !ok || v.UnsafeAddr() != held.UnsafeAddr()
 }
 
 func structField(plan *datum.Plan, key string) *datum.StructField {

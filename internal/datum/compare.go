@@ -39,6 +39,7 @@ func CompareFloats(a, b float64) int {
 type comparer struct {
 	depth int
 	seen  map[[2]identity]bool
+	shut  bool
 }
 
 const suspiciousDepth = 1000
@@ -50,6 +51,10 @@ func (c *comparer) metBefore(a, b Node) bool {
 func (c *comparer) remember(a, b Node) bool {
 	if c.seen == nil {
 		c.seen = map[[2]identity]bool{}
+	}
+	// A cycle through an interface is read by copying, so its addresses never repeat.
+	if c.shut = c.shut || c.depth > 2*MaxDepth; c.shut {
+		return true
 	}
 	pair := [2]identity{a.identity(), b.identity()}
 	met := c.seen[pair]
@@ -79,6 +84,8 @@ func (c *comparer) equal(a, b Node) bool {
 		equal := kind == List && c.equalLists(a, b) || kind == Map && c.equalMaps(a, b)
 		c.depth--
 		return equal
+	case Invalid:
+		return a.Err() == nil && b.Err() == nil
 	}
 	return true
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/fieldmerge/fieldmerge/internal/jsonwire"
@@ -51,7 +52,11 @@ func Convert(v json.Marshaler) Node {
 }
 
 func parseMarshaled(text []byte) Node {
-	data, err := jsonwire.Decode(string(text), jsonwire.Options{Integers: true})
+	valid := string(text)
+	if !utf8.ValidString(valid) {
+		valid = string([]rune(valid)) // replaces each bad byte, as encoding/json does
+	}
+	data, err := jsonwire.Decode(valid, jsonwire.Options{Integers: true})
 	// The first byte decides what is expected, so leading space means a number.
 	expected := "number"
 	switch text[0] {

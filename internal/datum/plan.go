@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/fieldmerge/fieldmerge/internal/nameindex"
 )
@@ -53,7 +52,6 @@ type StructField struct {
 
 	embedded []uintptr // offsets of the embedded pointers on the way to the field
 	offset   uintptr
-	zero     unsafe.Pointer // what the field reads as behind a nil embedded pointer
 }
 
 var (
@@ -176,9 +174,6 @@ func (drafts planner) collectFields(byName map[string]StructField, within Struct
 		field.OmitEmpty = slices.Contains(options[1:], "omitempty")
 		if slices.Contains(options[1:], "omitzero") {
 			field.IsZero = ZeroTest(declared.Type)
-		}
-		if len(field.embedded) > 0 {
-			field.zero = reflect.New(declared.Type).UnsafePointer()
 		}
 		byName[field.Name] = field
 	}

@@ -97,8 +97,10 @@ func (p *Plan) direct(address unsafe.Pointer) Node {
 			return faulty(fmt.Errorf("%d does not fit in an int64", n))
 		}
 	case formUnsupported:
-		if v := p.valueAt(address); v.Kind() != reflect.Complex64 && v.Kind() != reflect.Complex128 && v.IsNil() {
+		if v := p.valueAt(address); !v.CanComplex() && v.IsNil() {
 			return Node{}
+		} else if v.Kind() == reflect.Map && v.Len() == 0 {
+			return Node{raw: map[string]any{}}
 		}
 		return faulty(fmt.Errorf("unsupported type: %v", p.Type))
 	}
@@ -148,14 +150,16 @@ func (n Node) reflectedAt(i int) Node {
 // locate returns the field's address in the struct at base, or nil if JSON
 // leaves the field out.
 func (f *StructField) locate(base unsafe.Pointer) unsafe.Pointer {
-	address := f.zero
 	for _, offset := range f.embedded {
 		if base = load[unsafe.Pointer](unsafe.Add(base, offset)); base == nil {
 			break
 		}
 	}
+	var address unsafe.Pointer
 	if base != nil {
 		address = unsafe.Add(base, f.offset)
+	} else {
+		address = reflect.New(f.Plan.Type).UnsafePointer() // behind a nil embedded pointer
 	}
 	if f.OmitEmpty && f.Plan.isEmpty(address) || f.IsZero != nil && f.IsZero(f.Plan.valueAt(address)) {
 		return nil

@@ -59,7 +59,7 @@ func (w *writer) level(out []byte, s Set) []byte {
 			out = jsonwire.AppendEscaped(append(out, '"'), jsonwire.View(w.name))
 		}
 		switch {
-		case c.Member && c.HasBelow:
+		case c.Member && c.Below != "":
 			out = w.level(append(out, `":{".":{}`...), c.Below)
 		case c.HasBelow:
 			out = w.level(append(out, `":{`...), c.Below)

@@ -31,7 +31,7 @@ func Compare(left, right Object) (Changes, []Problem) {
 // visits nothing else. Both values must be Sound.
 func CompareWithin(left, right datum.Node, t *shape.Type, scope packed.Set) Changes {
 	w := newWalker()
-	w.scoped, w.scope = true, scope
+	w.sound, w.scoped, w.scope = true, true, scope
 	changes, _ := w.compareRoots(left, right, t)
 	return changes
 }
@@ -47,6 +47,10 @@ func (w *walker) compareRoots(left, right datum.Node, t *shape.Type) (changes Ch
 
 // compare records the changes below a node, and returns those of the node itself.
 func (w *walker) compare(left, right datum.Node, t *shape.Type) change {
+	if !w.sound {
+		w.checkReadable(left)
+		w.checkReadable(right)
+	}
 	leftShape, rightShape := t.ShapeOf(left.Kind()), t.ShapeOf(right.Kind())
 	switch {
 	case left.IsAbsent():
@@ -126,7 +130,7 @@ func (w *walker) compareLists(left, right datum.Node, t *shape.Type) {
 	}
 	// A write leaves most lists alone, and equality needs no index. Trying it on
 	// the outer lists only keeps the work linear however deeply lists nest.
-	if w.sound && w.lists < 2 && datum.Equal(left, right) {
+	if w.sound && !w.scoped && w.lists < 2 && datum.Equal(left, right) {
 		return
 	}
 	w.lists++

@@ -52,6 +52,7 @@ func (w *walker) surveyLeaf(live, config datum.Node, kind datum.Kind, t *shape.T
 	case isFilled(live, s):
 		w.irregular = true
 	default:
+		w.checkReadable(config)
 		w.changed = w.changed || !datum.Equal(live, config)
 	}
 	return true

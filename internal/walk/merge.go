@@ -30,6 +30,10 @@ func Merge(left, right Object) (merged Merged, problems []Problem) {
 // merge needs one side at least. The side that wins chooses the shape, and a
 // side of another kind counts as empty.
 func (w *walker) merge(left, right datum.Node, t *shape.Type) any {
+	if !w.sound {
+		w.checkReadable(left)
+		w.checkReadable(right)
+	}
 	winner := right
 	if right.IsAbsent() {
 		winner = left

@@ -204,6 +204,14 @@ func (w *walker) zip(left, right datum.Node, visit func(string, datum.Node, datu
 	}
 }
 
+// checkReadable reports a Go value that could not be read, in data that was not
+// validated. It would pass for an empty container.
+func (w *walker) checkReadable(n datum.Node) {
+	if err := n.Parsed().Err(); err != nil {
+		w.fail(err.Error())
+	}
+}
+
 // isFilled reports whether n is a container of the given granular shape with
 // something in it. Anything else counts as empty.
 func isFilled(n datum.Node, s shape.Shape) bool {
