@@ -1,6 +1,7 @@
 package managedfields
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -16,7 +17,11 @@ type Pattern struct {
 // ParsePattern reads a pattern as [fieldpath.ParsePattern] does. Conflict
 // messages do not quote field names, so here a run of names also matches one
 // name with dots in it: .metadata.labels.app.kubernetes.io/name finds the label.
+// Blank text is refused, lest an unset variable select every field.
 func ParsePattern(text string) (Pattern, error) {
+	if strings.TrimSpace(text) == "" {
+		return Pattern{}, errors.New("the path is empty")
+	}
 	steps, err := fieldpath.ParsePattern(text)
 	if err == nil {
 		return Pattern{text: text, steps: steps}, nil

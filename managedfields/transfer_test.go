@@ -156,3 +156,11 @@ func TestForget(t *testing.T) {
 		t.Errorf("Patch = %s, %v; want %s", patch, err, want)
 	}
 }
+
+func TestABlankPatternIsRefused(t *testing.T) {
+	for _, text := range []string{"", " "} {
+		if _, err := managedfields.ParsePattern(text); err == nil || err.Error() != "the path is empty" {
+			t.Errorf("ParsePattern(%q): got the error %v", text, err)
+		}
+	}
+}
