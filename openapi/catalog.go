@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/internal/builtin"
+	"github.com/fieldmerge/fieldmerge/internal/nearest"
 	"github.com/fieldmerge/fieldmerge/schema"
 	"github.com/fieldmerge/fieldmerge/typed"
 )
@@ -61,15 +62,39 @@ type UnknownKindError struct {
 	GroupVersionKind
 	// Versions lists the versions of the kind that the catalog does have.
 	Versions []string
+
+	catalog *Catalog
 }
 
-// Error names the kind, and the versions of it that are known.
+// Error names the kind, and the versions of it that are known or else a known
+// kind that may have been meant.
 func (e *UnknownKindError) Error() string {
 	message := fmt.Sprintf("no schema for kind %q in %q", e.Kind, e.APIVersion())
 	if len(e.Versions) > 0 {
 		message += " (known versions: " + strings.Join(e.Versions, ", ") + ")"
+	} else if meant, ok := e.nearestKind(); ok {
+		message += fmt.Sprintf("; did you mean %q in %q?", meant.Kind, meant.APIVersion())
 	}
 	return message
+}
+
+// nearestKind looks for a misspelt kind in its group, and for a built-in kind in
+// the wrong group. A group with a dot may be a custom one that reuses the name.
+func (e *UnknownKindError) nearestKind() (GroupVersionKind, bool) {
+	var names []string
+	byName := map[string]GroupVersionKind{}
+	for _, known := range e.catalog.Kinds() {
+		if known.APIVersion() == e.APIVersion() || known.Kind == e.Kind && !strings.Contains(e.Group, ".") {
+			if _, seen := byName[known.Kind]; !seen {
+				names, byName[known.Kind] = append(names, known.Kind), known
+			}
+		}
+	}
+	if moved, ok := byName[e.Kind]; ok {
+		return moved, true
+	}
+	name, ok := nearest.Name(e.Kind, names)
+	return byName[name], ok
 }
 
 // Lookup returns a kind, given an object's apiVersion and kind. The error is an
@@ -89,7 +114,7 @@ func (c *Catalog) Lookup(apiVersion, kind string) (*Kind, error) {
 			break
 		}
 	}
-	return nil, &UnknownKindError{GroupVersionKind: wanted, Versions: c.Versions(wanted.Group, kind)}
+	return nil, &UnknownKindError{GroupVersionKind: wanted, Versions: c.Versions(wanted.Group, kind), catalog: c}
 }
 
 // Versions returns the known versions of a kind, sorted by name.

@@ -258,22 +258,25 @@ func TestLoadNamesFaults(t *testing.T) {
 		"just text":       "found no CustomResourceDefinition",
 		crd + "---\na: [": "document 2: ",
 		"openapi: 3.0.0":  "has no definition with x-kubernetes-group-version-kind",
-		"types: [{name: a, map: {elementType: {namedType: b}}}]": "merge schema: ",
-		`{"paths": {"api/v1": {"serverRelativeURL": "/x"}}}`:     "this is the index",
-		edited("k8s.io/v1", "k8s.io/v1beta1"):                    `"gadgets.example.test": .apiVersion is "apiextensions.k8s.io/v1beta1"`,
-		edited("  group: example.test\n", ""):                    ".spec.group is missing",
-		edited("served: true", `served: "yes"`):                  "served: unexpected string",
-		edited("name: v1beta1", "name: v1"):                      `.spec.versions[1].name: version "v1" is listed twice`,
-		edited("openAPIV3Schema: {", "openAPISchema: {"):         ".spec.versions[0].schema.openAPIV3Schema is missing",
-		edited("Path: .spec.size", "Path: size"):                 `specReplicasPath: "size" is not a path below .spec`,
-		edited("list-type: map", "list-type: mapp"):              ports + `.x-kubernetes-list-type: "mapp" is not one of [atomic set map]`,
-		edited("list-type: map", "list-type: atomic"):            ports + ".x-kubernetes-list-map-keys: keys need",
-		edited("[port, protocol]", "[port, proto]"):              ports + `.x-kubernetes-list-map-keys: "proto" is not a property`,
-		edited("[port, protocol]", "[port, port]"):               `"port" is listed twice`,
-		edited("[port, protocol]", "[]"):                         "needs a list of keys",
-		edited("note: {type: string}", "note: string"):           ".properties.note: expected a schema, got string",
-		edited("note: {type: string}", "note: {type: [a]}"):      ".properties.note.type: ",
-		edited(", items: {type: string}", ""):                    ".properties.args.items is missing",
+		"types: [{name: a, map: {elementType: {namedType: b}}}]":                                         "merge schema: ",
+		`{"paths": {"api/v1": {"serverRelativeURL": "/x"}}}`:                                             "this is the index",
+		edited("k8s.io/v1", "k8s.io/v1beta1"):                                                            `"gadgets.example.test": .apiVersion is "apiextensions.k8s.io/v1beta1"`,
+		edited("  group: example.test\n", ""):                                                            ".spec.group is missing",
+		edited("served: true", `served: "yes"`):                                                          "served: unexpected string",
+		edited("name: v1beta1", "name: v1"):                                                              `.spec.versions[1].name: version "v1" is listed twice`,
+		edited("openAPIV3Schema: {", "openAPISchema: {"):                                                 ".spec.versions[0].schema.openAPIV3Schema is missing",
+		edited("Path: .spec.size", "Path: size"):                                                         `specReplicasPath: "size" is not a path below .spec`,
+		edited("list-type: map", "list-type: mapp"):                                                      ports + `.x-kubernetes-list-type: "mapp" is not one of [atomic set map]`,
+		edited("list-type: map", "list-type: atomic"):                                                    ports + ".x-kubernetes-list-map-keys: keys need",
+		edited("[port, protocol]", "[port, proto]"):                                                      ports + `.x-kubernetes-list-map-keys: "proto" is not a property`,
+		edited("[port, protocol]", "[port, port]"):                                                       `"port" is listed twice`,
+		edited("[port, protocol]", "[]"):                                                                 "needs a list of keys",
+		edited("note: {type: string}", "note: null"):                                                     ".properties.note: expected a schema, got null",
+		edited("note: {type: string}", "note: {type: string, default: 5}"):                               ".note.default: expected the type string, got integer",
+		edited("note: {type: string}", "note: {type: array, items: {type: integer}, default: [1, 1.5]}"): ".note.default[1]: expected the type integer, got number",
+		edited("note: {type: string}", "note: string"):                                                   ".properties.note: expected a schema, got string",
+		edited("note: {type: string}", "note: {type: [a]}"):                                              ".properties.note.type: ",
+		edited(", items: {type: string}", ""):                                                            ".properties.args.items is missing",
 	} {
 		if _, err := openapi.Load([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want one with %q", err, want)
@@ -343,4 +346,20 @@ func FuzzLoad(f *testing.F) {
 			kind.Default(kept)
 		}
 	})
+}
+
+func TestAnUnknownKindSuggestsWhatWasMeant(t *testing.T) {
+	const deployment = `; did you mean "Deployment" in "apps/v1"?`
+	for _, c := range []struct{ apiVersion, kind, suggestion string }{
+		{"v1", "Deployment", deployment},
+		{"extensions/v1beta1", "Deployment", deployment},
+		{"apps/v1", "deployment", deployment},
+		{"apps/v1", "Deploymnt", deployment},
+		{"serving.example.test/v1", "Service", ""},
+	} {
+		_, err := openapi.Builtin().Lookup(c.apiVersion, c.kind)
+		if want := `no schema for kind "` + c.kind + `" in "` + c.apiVersion + `"` + c.suggestion; err == nil || err.Error() != want {
+			t.Errorf("got the error %v, want %s", err, want)
+		}
+	}
 }

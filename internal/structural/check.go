@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/internal/tree"
@@ -28,6 +29,9 @@ var choices = []struct {
 // whole validation: optional list keys, for one, are allowed.
 func Check(node any) error {
 	s, isMap := node.(map[string]any)
+	if node == nil {
+		return errors.New(": expected a schema, got null")
+	}
 	if !isMap {
 		return fmt.Errorf(": expected a schema, got %v", node)
 	}
@@ -48,7 +52,53 @@ func Check(node any) error {
 			return fmt.Errorf(".%s%w", keyword, err)
 		}
 	}
+	if err := Schema(s).checkType(s["default"]); err != nil {
+		return fmt.Errorf(".default%w", err)
+	}
 	return Schema(s).checkKeys()
+}
+
+// checkType returns the first part of v that is not of its declared type.
+func (s Schema) checkType(v any) error {
+	declared, found := tree.String(s, "type"), typeName(v)
+	if v != nil && declared != "" && declared != found && (declared != "number" || found != "integer") {
+		return fmt.Errorf(": expected the type %s, got %s", declared, found)
+	}
+	switch v := v.(type) {
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			field, _ := s.field(name)
+			if err := field.checkType(v[name]); err != nil {
+				return fmt.Errorf(".%s%w", name, err)
+			}
+		}
+	case []any:
+		for i, item := range v {
+			if err := s.items().checkType(item); err != nil {
+				return fmt.Errorf("[%d]%w", i, err)
+			}
+		}
+	}
+	return nil
+}
+
+// typeName returns the narrowest OpenAPI type of a value.
+func typeName(v any) string {
+	switch v := v.(type) {
+	case map[string]any:
+		return "object"
+	case []any:
+		return "array"
+	case string:
+		return "string"
+	case bool:
+		return "boolean"
+	case float64:
+		if v != math.Trunc(v) {
+			return "number"
+		}
+	}
+	return "integer"
 }
 
 func (s Schema) checkKeywords() error {
