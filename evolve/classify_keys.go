@@ -86,19 +86,19 @@ func renamedItems(item place, key string) string {
 
 func keyAdded(item pair, key string) Finding {
 	finding := Finding{Severity: SeverityUnsafe, Upgrade: renamedItems(item.to, key), Downgrade: renamedItems(item.to, key) + "; " + collapses}
-	const lacking = "stored items lack the key, so every write to their object is refused until it gives them one"
+	const refused = "every write to their object is refused until it gives them one"
 	switch fallback := item.to.Default(key); {
 	case item.from.field(key).Known():
 		finding.Rule, finding.Message = RuleKeyPromoted, fmt.Sprintf("the existing field %q becomes a key", key)
 		finding.Upgrade += "; a manifest that leaves the key out names another item"
 		if item.to.requires(key) && !item.from.requires(key) && item.from.Default(key) == nil {
-			finding.Upgrade += "; where " + lacking
+			finding.Upgrade += "; where stored items lack the key, " + refused
 		}
 	case fallback != nil:
 		finding.Rule, finding.Message = RuleKeyAddedDefaulted, fmt.Sprintf("the new field %q is a key with the default %s", key, valueText(fallback))
 	case item.to.requires(key):
 		finding.Rule, finding.Message = RuleKeyAddedRequired, fmt.Sprintf("the new field %q is a required key", key)
-		finding.Upgrade = lacking
+		finding.Upgrade = "stored items lack the key, so " + refused
 	default:
 		finding.Severity, finding.Rule = SeverityWarning, RuleKeyAddedOptional
 		finding.Message = fmt.Sprintf("the new field %q is an optional key", key)
