@@ -161,7 +161,9 @@ func (p *planner) add(v versions, change Change) {
 	field := v.field()
 	change.Path, change.Old, change.New = field.Path(), v.before, v.after
 	for whole := field; whole != nil; whole = whole.within {
-		if whole.Atomic && len(whole.Children) > 0 {
+		// Items that share a key are owned whole, though their type is not atomic.
+		atomic, known := whole.typ.Atomic(whole.Value)
+		if whole.Atomic && len(whole.Children) > 0 && (atomic || !known || whole.Element.Key == nil) {
 			change.Atomic = whole.Path()
 		}
 	}

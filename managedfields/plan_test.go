@@ -182,6 +182,19 @@ func unexplained(result *managedfields.Result, plan *managedfields.Plan, catalog
 	return missing
 }
 
+func TestADuplicateItemIsNotCalledAtomic(t *testing.T) {
+	applied := planStep(t, nil, "a apply {containers: [{name: c, env: [{name: e, value: p}]}]}")
+	plan := planStep(t, applied, "b update {containers: [{name: c, env: [{name: e, value: p}, {name: e, value: q}]}]}")
+	if !slices.ContainsFunc(plan.Changes, func(c managedfields.Change) bool { return c.Action == managedfields.ActionTaken }) {
+		t.Errorf("the item is not taken: %q", planLines(plan))
+	}
+	for _, change := range plan.Changes {
+		if change.Atomic != nil {
+			t.Errorf("%s is said to be atomic", change.Atomic)
+		}
+	}
+}
+
 func planStep(t *testing.T, last *managedfields.Plan, step string) *managedfields.Plan {
 	t.Helper()
 	words := strings.SplitN(step, " ", 3)
