@@ -82,7 +82,11 @@ func ExampleDiff() {
 }
 
 func ExampleValidate() {
-	manifest := map[string]any{"apiVersion": "apps/v1", "kind": "Deployment", "spec": map[string]any{"replica": 3}}
+	manifest := map[string]any{
+		"apiVersion": "apps/v1", "kind": "Deployment",
+		"metadata": map[string]any{"name": "web"},
+		"spec":     map[string]any{"replica": 3},
+	}
 	faults, err := managedfields.Validate(manifest, openapi.Builtin())
 	if err != nil {
 		log.Fatal(err)

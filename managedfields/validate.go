@@ -28,9 +28,10 @@ type Fault struct {
 }
 
 // Validate lists everything for which server-side apply would refuse the shape
-// of a manifest: unknown fields, wrong types, duplicate keys and items without a
-// key. A server stops at the first few. It does not judge values, such as ranges
-// and patterns. The error is that of [openapi.Catalog.Lookup].
+// of a manifest: unknown fields, wrong types, duplicate keys, items without a
+// key, a missing name, and null scalars that a CRD does not allow. A server
+// stops at the first few. It does not judge values, such as ranges and patterns.
+// The error is that of [openapi.Catalog.Lookup].
 func Validate(manifest map[string]any, catalog *openapi.Catalog) ([]Fault, error) {
 	kind, err := catalog.Lookup(tree.String(manifest, "apiVersion"), tree.String(manifest, "kind"))
 	if err != nil {
@@ -41,6 +42,17 @@ func Validate(manifest map[string]any, catalog *openapi.Catalog) ([]Fault, error
 		path := fieldpath.MakePathOrDie("metadata", "managedFields")
 		v.faults = append(v.faults, Fault{Path: path, Indexed: path, Message: "must not be in a manifest that is applied"})
 	}
+	if name, _ := tree.Get(manifest, "metadata", "name"); name == nil || name == "" {
+		path := fieldpath.MakePathOrDie("metadata", "name")
+		v.faults = append(v.faults, Fault{Path: path, Indexed: path, Message: "must be in a manifest that is applied"})
+	}
+	v.refusedNulls = &fieldpath.Set{}
+	for _, path := range kind.RefusedNulls(manifest) {
+		// The main endpoint does not store a status that has its own.
+		if !kind.HasSubresource(subresourceStatus) || !path[:1].Equals(namesPath("status")) {
+			v.refusedNulls.Insert(path)
+		}
+	}
 	v.check(withoutManagedFields(manifest), locate.TypeOf(kind.Type), kind.Definition)
 	return v.faults, nil
 }
@@ -49,8 +61,10 @@ type validator struct {
 	// zeroKeysAreMissing is set for built-in kinds. Their required keys default to
 	// "" or 0, so an item without one merges, and is refused afterwards.
 	zeroKeysAreMissing bool
-	path, indexed      fieldpath.Path
-	faults             []Fault
+	// refusedNulls has indexed paths.
+	refusedNulls  *fieldpath.Set
+	path, indexed fieldpath.Path
+	faults        []Fault
 }
 
 func (v *validator) faultf(format string, args ...any) {
@@ -74,6 +88,9 @@ func (v *validator) check(data any, t locate.Type, definition map[string]any) {
 		v.checkFields(fields, t, definition)
 	case isList && t.List != nil:
 		v.checkItems(items, t, tree.Map(definition, "items"))
+	case data == nil && t.Map == nil && t.List == nil && v.refusedNulls.Has(v.indexed):
+		// A null container may yet be filled by what the live object has.
+		v.faultf("null is not allowed here; leave it out, or give it a value")
 	case data != nil && !fitsScalar(data, t.Scalar):
 		v.faultf("expected %s, got %s", describeType(t), describeData(data))
 	}

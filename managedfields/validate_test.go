@@ -52,6 +52,11 @@ routes: [{host: a}, {host: a, zone: z}]
 		`.whatever: unknown field`)
 }
 
+func TestValidateWantsAName(t *testing.T) {
+	pod := map[string]any{"apiVersion": "v1", "kind": "Pod", "metadata": map[string]any{"generateName": "web-"}}
+	wantLines(t, faultLines(t, pod, openapi.Builtin()), `.metadata.name: must be in a manifest that is applied`)
+}
+
 func TestValidateAgreesWithTheEngine(t *testing.T) {
 	catalog := things(t)
 	kind, err := catalog.Lookup("v1", "Thing")
@@ -81,7 +86,7 @@ func TestValidateAgreesWithARealServer(t *testing.T) {
 	refused := 0
 	for _, step := range steps {
 		misshapen := strings.HasPrefix(step.Error.Message, "failed to create typed patch object") ||
-			strings.HasPrefix(step.Name, "key-missing") && step.ErrorClass == recorded.ClassValidation
+			(strings.HasPrefix(step.Name, "key-missing") || strings.HasPrefix(step.Name, "null-")) && step.ErrorClass == recorded.ClassValidation
 		if step.Op != "apply" || step.Subresource == "scale" || step.Result == nil && !misshapen {
 			continue
 		}
