@@ -42,6 +42,14 @@ func Sets(left, right []random.Path, leftWay, rightWay int) Report {
 	try(report, "Equals", func() any {
 		return []bool{l.Equals(r), l.Equals(setOf(left)), l.Members.Equals(&r.Members), l.Children.Equals(&r.Children), l.Union(r).Equals(r.Union(l))}
 	})
+	try(report, "an empty child", func() any {
+		hollow := setOf(left)
+		hollow.Children.Descend(elementOf("f:outer")).Children.Descend(elementOf("f:inner"))
+		return []any{
+			describeSet(hollow.Intersection(hollow)), describeSet(hollow.Intersection(r)), describeSet(hollow.Union(r)),
+			describeSet(hollow.Difference(r)), describeSet(hollow.Difference(hollow)), describeSet(hollow.RecursiveDifference(r)),
+		}
+	})
 	try(report, "look-ups", func() any { return lookUp(l, slices.Concat(left, right)) })
 	try(report, "iteration", func() any { return iterate(l) })
 	try(report, "ManagedFields", func() any { return compareManagers(l, r) })

@@ -88,6 +88,13 @@ func operate(left, right *typed.TypedValue, salt byte) Report {
 		some := sample(all.Added, salt)
 		try(report, "RemoveItems", func() any { return dataOf(left.RemoveItems(some).AsValue()) })
 		try(report, "RemoveItems of leaves", func() any { return dataOf(left.RemoveItems(sample(all.Added.Leaves(), salt)).AsValue()) })
+		try(report, "a set with empty children", func() any {
+			hollow := some.Leaves().Copy()
+			for element := range all.Added.Children.All() {
+				hollow.Children.Descend(element)
+			}
+			return []any{dataOf(left.RemoveItems(hollow).AsValue()), dataOf(left.ExtractItems(hollow).AsValue())}
+		})
 		// The reference extracts a member with members below it wrongly.
 		try(report, "ExtractItems", func() any { return dataOf(left.ExtractItems(some.Leaves()).AsValue()) })
 		try(report, "ExtractItems with keys", func() any {
