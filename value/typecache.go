@@ -124,7 +124,7 @@ func (e TypeReflectCacheEntry) CanConvertFromUnstructured() bool { return e.poin
 
 // FromUnstructured fills dv, which must be addressable, from the data in sv.
 func (e TypeReflectCacheEntry) FromUnstructured(sv, dv reflect.Value) error {
-	text, err := json.Marshal(sv.Interface())
+	text, err := datum.Marshal(sv.Interface())
 	if err != nil {
 		return fmt.Errorf("error encoding %v to json: %w", dv.Type(), err)
 	}

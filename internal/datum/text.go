@@ -76,9 +76,23 @@ func AppendJSON(dst []byte, n Node) ([]byte, error) {
 	return appendJSON(dst, n, 0)
 }
 
+// Marshal returns what encoding/json writes for data, and for unstructured maps
+// several times faster. Servers send every FieldsV1 through it.
+func Marshal(data any) ([]byte, error) {
+	if _, ok := data.(map[string]any); ok {
+		if text, err := AppendJSON(make([]byte, 0, 1024), Of(data)); err == nil && jsonwire.IsStandard(text) {
+			return text, nil
+		}
+	}
+	return json.Marshal(data)
+}
+
 func appendJSON(dst []byte, n Node, depth int) ([]byte, error) {
 	if depth > MaxDepth {
 		return dst, ErrTooDeep
+	}
+	if fields, ok := n.GoMap(); ok && fields != nil && len(fields) == 0 {
+		return append(dst, "{}"...), nil // most of FieldsV1
 	}
 	switch n = n.Parsed(); n.Kind() {
 	case Null, Bool, Int:
@@ -88,7 +102,7 @@ func appendJSON(dst []byte, n Node, depth int) ([]byte, error) {
 	case String:
 		return jsonwire.AppendString(dst, n.Text()), nil
 	case List, Map:
-		if n.IsNilContainer() {
+		if n.isNilContainer() {
 			return append(dst, "null"...), nil
 		}
 		return appendJSONContainer(dst, n, depth)
@@ -100,9 +114,9 @@ func appendJSON(dst []byte, n Node, depth int) ([]byte, error) {
 	return append(dst, text...), err
 }
 
-// IsNilContainer reports whether n is a nil Go map or slice in unstructured
+// isNilContainer reports whether n is a nil Go map or slice in unstructured
 // data: empty to the engine, but null in JSON.
-func (n Node) IsNilContainer() bool {
+func (n Node) isNilContainer() bool {
 	kind := n.Kind()
 	return n.plan == nil && (kind == List || kind == Map) && reflect.ValueOf(n.raw).IsNil()
 }
@@ -119,7 +133,8 @@ func appendJSONContainer(dst []byte, n Node, depth int) (_ []byte, err error) {
 		return append(dst, ']'), err
 	}
 	dst = append(dst, '{')
-	for i, field := range n.AppendSorted(nil) {
+	var room [smallMap]Field
+	for i, field := range n.AppendSorted(room[:0]) {
 		if i > 0 {
 			dst = append(dst, ',')
 		}

@@ -3,6 +3,7 @@
 package jsonwire
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/bits"
@@ -93,6 +94,12 @@ func AppendString(dst []byte, s string) []byte {
 		i += size
 	}
 	return append(append(dst, s[done:]...), '"')
+}
+
+// IsStandard reports whether text is sure to have none of the forms in which this
+// package differs from encoding/json: two control characters, and small exponents.
+func IsStandard(text []byte) bool {
+	return !bytes.Contains(text, []byte(`\u000`)) && !bytes.Contains(text, []byte("e-0"))
 }
 
 // AppendFloat appends the shortest digits that give f back at the given width,

@@ -2,6 +2,7 @@ package value_test
 
 import (
 	"encoding/json"
+	"reflect"
 	"testing"
 
 	"github.com/fieldmerge/fieldmerge/value"
@@ -67,5 +68,20 @@ func TestBadBytesFromAMarshalerAreReplaced(t *testing.T) {
 	text := json.RawMessage("\"a\xff\xffb\"")
 	if got, want := reflectOn(t, &text).AsString(), "a\ufffd\ufffdb"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestFromUnstructuredPassesTheBytesOfEncodingJSON(t *testing.T) {
+	entry := value.TypeReflectEntryOf(reflect.TypeFor[json.RawMessage]())
+	for _, data := range []any{
+		map[string]any{}, map[string]any(nil), []any(nil), []any{1, true, nil}, "<\"\u2028\xff\x7f\n", "\b\f",
+		1.5, 1e-7, 1e21, float32(0.1), uint64(1 << 63), json.Number("1.0"), map[string]any{`k:{"a":"&"}`: map[string]any{}, ".": 2},
+	} {
+		source := map[string]any{"b": data, "a": data}
+		var got json.RawMessage
+		err := entry.FromUnstructured(reflect.ValueOf(source), reflect.ValueOf(&got).Elem())
+		if want, _ := json.Marshal(source); err != nil || string(got) != string(want) {
+			t.Errorf("got %s, %v; want %s", got, err, want)
+		}
 	}
 }
