@@ -67,6 +67,16 @@ func TestTable(t *testing.T) {
 	}
 }
 
+func TestASlipInASecretGivesNothingAway(t *testing.T) {
+	for apiVersion, want := range map[string]string{"v1": "(secret)", "core/v1": "(secret)", "example.test/v1": `"hunter2"`} {
+		secret := map[string]any{"apiVersion": apiVersion, "kind": "Secret", "stringdata": map[string]any{"a": "hunter2"}}
+		want = `{apiVersion: "` + apiVersion + `", kind: "Secret", stringdata: {a: ` + want + `}}`
+		if got := Inline(MaskerFor(secret).Value(nil, secret)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestMasker(t *testing.T) {
 	const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 	secret := map[string]any{

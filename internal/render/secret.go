@@ -3,8 +3,10 @@ package render
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/tree"
 )
 
 // masked stands in for a secret value. Scalar and Inline write it as maskText,
@@ -16,11 +18,13 @@ const maskText = "(secret)"
 // MarshalText makes a masked value a string in JSON.
 func (masked) MarshalText() ([]byte, error) { return []byte(maskText), nil }
 
-// secretPlaces are the fields of a Secret under which every value is masked.
-// Tools other than kubectl keep their own copy of the manifest in an annotation.
+// openFields are the top-level fields of a Secret that show. All others are
+// masked, so that a misspelt stringData gives nothing away.
+var openFields = []string{"apiVersion", "kind", "metadata", "type", "immutable"}
+
+// secretPlaces are masked although they lie in an open field. Tools other than
+// kubectl keep their own copy of the manifest in an annotation.
 var secretPlaces = [][]string{
-	{"data"},
-	{"stringData"},
 	{"metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"},
 	{"metadata", "annotations", "kapp.k14s.io/original"},
 	{"metadata", "annotations", "objectset.rio.cattle.io/applied"},
@@ -33,7 +37,9 @@ type Masker struct{ secret bool }
 
 // MaskerFor returns the Masker of object, which hides nothing unless it is a Secret.
 func MaskerFor(object map[string]any) Masker {
-	return Masker{secret: object["kind"] == "Secret" && object["apiVersion"] == "v1"}
+	// A custom group has a dot; anything else is v1, or a slip for it.
+	custom := strings.Contains(tree.String(object, "apiVersion"), ".")
+	return Masker{secret: strings.EqualFold(tree.String(object, "kind"), "Secret") && !custom}
 }
 
 // Value returns v, the value at path, with its secret parts replaced by a value
@@ -48,6 +54,16 @@ func (m Masker) Value(path fieldpath.Path, v any) any {
 		if pe.FieldName != nil {
 			names[i] = *pe.FieldName
 		}
+	}
+	if len(names) > 0 && !slices.Contains(openFields, names[0]) {
+		return maskBelow(v, nil)
+	}
+	if object, isMap := v.(map[string]any); isMap && len(names) == 0 {
+		copied := make(map[string]any, len(object))
+		for name, child := range object {
+			copied[name] = m.Value(fieldpath.Path{{FieldName: &name}}, child)
+		}
+		return copied
 	}
 	for _, place := range secretPlaces {
 		if n := min(len(place), len(names)); slices.Equal(place[:n], names[:n]) {
