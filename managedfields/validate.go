@@ -25,6 +25,8 @@ type Fault struct {
 	Duplicates fieldpath.Path
 	// Message may end in "got" and a value from the manifest.
 	Message string
+	// ApplyOnly means that a stored object, or an update, may be like this.
+	ApplyOnly bool
 }
 
 // Validate lists everything for which server-side apply would refuse the shape
@@ -40,11 +42,11 @@ func Validate(manifest map[string]any, catalog *openapi.Catalog) ([]Fault, error
 	v := validator{zeroKeysAreMissing: !kind.Custom && kind.Source != openapi.SourceMergeSchema}
 	if entries := tree.Map(manifest, "metadata")["managedFields"]; entries != nil {
 		path := fieldpath.MakePathOrDie("metadata", "managedFields")
-		v.faults = append(v.faults, Fault{Path: path, Indexed: path, Message: "must not be in a manifest that is applied"})
+		v.faults = append(v.faults, Fault{Path: path, Indexed: path, Message: "must not be in a manifest that is applied", ApplyOnly: true})
 	}
 	if name, _ := tree.Get(manifest, "metadata", "name"); name == nil || name == "" {
 		path := fieldpath.MakePathOrDie("metadata", "name")
-		v.faults = append(v.faults, Fault{Path: path, Indexed: path, Message: "must be in a manifest that is applied"})
+		v.faults = append(v.faults, Fault{Path: path, Indexed: path, Message: "must be in a manifest that is applied", ApplyOnly: true})
 	}
 	v.refusedNulls = &fieldpath.Set{}
 	for _, path := range kind.RefusedNulls(manifest) {
@@ -67,8 +69,10 @@ type validator struct {
 	faults        []Fault
 }
 
-func (v *validator) faultf(format string, args ...any) {
+// faultf returns the new fault, which may be changed until the next one is added.
+func (v *validator) faultf(format string, args ...any) *Fault {
 	v.faults = append(v.faults, Fault{Path: slices.Clone(v.path), Indexed: slices.Clone(v.indexed), Message: fmt.Sprintf(format, args...)})
+	return &v.faults[len(v.faults)-1]
 }
 
 func (v *validator) push(element, indexed fieldpath.PathElement) {
@@ -90,7 +94,7 @@ func (v *validator) check(data any, t locate.Type, definition map[string]any) {
 		v.checkItems(items, t, tree.Map(definition, "items"))
 	case data == nil && t.Map == nil && t.List == nil && v.refusedNulls.Has(v.indexed):
 		// A null container may yet be filled by what the live object has.
-		v.faultf("null is not allowed here; leave it out, or give it a value")
+		v.faultf("null is not allowed here; leave it out, or give it a value").ApplyOnly = true
 	case data != nil && !fitsScalar(data, t.Scalar):
 		v.faultf("expected %s, got %s", describeType(t), describeData(data))
 	}
@@ -106,7 +110,7 @@ func (v *validator) checkFields(fields map[string]any, t locate.Type, definition
 		case t.Map.ElementType != schema.TypeRef{}:
 			v.check(fields[name], fieldType, tree.Map(definition, "additionalProperties"))
 		default:
-			v.faultf("unknown field%s", suggestField(name, t))
+			v.faultf("unknown field%s", suggestField(name, t)).ApplyOnly = true
 		}
 		v.pop()
 	}
@@ -146,8 +150,9 @@ func (v *validator) checkItems(items []any, list locate.Type, definition map[str
 		case !identified && len(v.faults) == before:
 			v.faultf("an item of this list cannot be %s", describeData(item))
 		case repeated && first.element.Equals(element):
-			v.faultf("duplicate key")
-			v.faults[len(v.faults)-1].Duplicates = append(slices.Clone(v.indexed[:len(v.indexed)-1]), fieldpath.IndexElement(first.index))
+			fault := v.faultf("duplicate key")
+			fault.ApplyOnly = true
+			fault.Duplicates = append(slices.Clone(v.indexed[:len(v.indexed)-1]), fieldpath.IndexElement(first.index))
 		default:
 			seen[locate.ID(element)] = earlier{element, i}
 		}

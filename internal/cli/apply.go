@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -200,9 +199,7 @@ func (c *prediction) faults(o *manifest.Object, prefix string, misfit *managedfi
 	var errs []error
 	unknown := false
 	for _, fault := range faults {
-		isUnknown := strings.HasPrefix(fault.message, "unknown field")
-		// Only in a manifest that is applied are these two faults.
-		if (isUnknown || fault.path == ".metadata.managedFields") && (misfit.Live || c.operation == managedfields.OperationUpdate) {
+		if fault.applyOnly && (misfit.Live || c.operation == managedfields.OperationUpdate) {
 			continue
 		}
 		fault.message = prefix + fault.message

@@ -56,7 +56,7 @@ var kubectlFolder = regexp.MustCompile(`^(LIVE|MERGED)-\d+$`)
 // commandFirst mends the command line that kubectl diff makes, in which its two
 // folders come before the words of KUBECTL_EXTERNAL_DIFF, if there are any.
 func commandFirst(root *cobra.Command, args []string) []string {
-	if len(args) < 2 || strings.HasPrefix(args[0], "-") || !isFolder(args[0]) || !isFolder(args[1]) {
+	if len(args) < 2 || strings.HasPrefix(args[0], "-") || !manifest.IsFolder(args[0]) || !manifest.IsFolder(args[1]) {
 		return args
 	}
 	if _, _, err := root.Find(args[:1]); err == nil {
@@ -184,11 +184,6 @@ func (c *diffCommand) compare(pair objectPair) (objectPair, error) {
 	}
 	pair.differences = managedfields.Diff(before, after, c.options)
 	return pair, nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // kubectlFile matches such names as apps.v1.Deployment.ns.web and v1.Namespace..shop.

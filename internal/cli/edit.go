@@ -32,6 +32,8 @@ type editor struct {
 	*survey
 	output *outputFlag
 	writer *writer
+	// patterns are those of --field.
+	patterns []managedfields.Pattern
 }
 
 func (a *app) addEditor(cmd *cobra.Command) *editor {
@@ -63,6 +65,9 @@ func (e *editor) run(ctx context.Context, args []string, change editFunc, manage
 		}
 	}
 	e.explain(managers...)
+	if len(e.patterns) > 0 && printer.objects > 0 && printer.changed+printer.failed == 0 {
+		e.app.notef("--field selects nothing to change; '%s owners' with the same --field shows who owns it", e.app.name)
+	}
 	if err := printer.close(); err != nil || !e.writer.enabled {
 		return err
 	}

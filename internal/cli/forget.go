@@ -39,7 +39,7 @@ Only --write changes a cluster. It first saves the old entries to a file, which
 	}
 	c := &forgetCommand{editor: a.addEditor(cmd)}
 	cmd.Flags().StringArrayVar(&c.options.Managers, "manager", nil, "drop the claims of the manager with this `name` (repeats)")
-	addPatternsFlag(cmd, &c.options.Patterns, "only the claims at or below this path")
+	addPatternsFlag(cmd, &c.patterns, "only the claims at or below this path")
 	cmd.Flags().StringVar(&c.options.APIVersion, "api-version", "", "only the entries at this `version`; without --manager, all of those")
 	cmd.Flags().BoolVar(&c.options.Damaged, "damaged", false, "drop the entries that cannot be read")
 	cmd.MarkFlagsOneRequired("manager", "api-version", "damaged")
@@ -53,7 +53,7 @@ Only --write changes a cluster. It first saves the old entries to a file, which
 
 func (c *forgetCommand) forget(s subject) (edit, error) {
 	options := c.options
-	options.Catalog = s.catalog
+	options.Catalog, options.Patterns = s.catalog, c.patterns
 	result, err := managedfields.Forget(s.Content, options)
 	if err != nil || result.Object == nil {
 		return edit{}, c.withDamageHint(err)

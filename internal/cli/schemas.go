@@ -112,6 +112,9 @@ func (a *app) readSchemas(paths []string, typeName string) (*schemaFiles, error)
 		}
 	}
 	given.catalog = openapi.Join(catalogs...)
+	if typeName != "" && given.catalog.MergeSchema() == nil {
+		return nil, fmt.Errorf("--type %s names a type in a merge schema, and none was given", typeName)
+	}
 	return given, nil
 }
 

@@ -52,7 +52,7 @@ Only --write changes a cluster. It first saves the old entries to a file, which
 	cmd.Flags().StringArrayVar(&c.options.From, "from", nil, "take the fields of the manager with this `name` (repeats)")
 	cmd.Flags().BoolVar(&c.options.Unowned, "unowned", false, "adopt the fields that nobody owns")
 	cmd.Flags().StringVar(&c.options.To, "to", "", "give the fields to the manager with this `name`")
-	addPatternsFlag(cmd, &c.options.Patterns, "only the fields at or below this path")
+	addPatternsFlag(cmd, &c.patterns, "only the fields at or below this path")
 	addSubresourceFlag(cmd, &c.options.Subresource, "move what was written through this subresource, not the main resource")
 	addFilesFlag(cmd, &c.manifestFiles, "manifest", "", "show what the new owner's next apply of this `file` would delete (repeats)")
 	c.completeFromFiles(cmd, "from", "to")
@@ -107,7 +107,7 @@ func (c *transferCommand) manifestOf(live *manifest.Object) *manifest.Object {
 
 func (c *transferCommand) transfer(s subject) (edit, error) {
 	options := c.options
-	options.Catalog = s.catalog
+	options.Catalog, options.Patterns = s.catalog, c.patterns
 	next := c.manifestOf(s.Object)
 	if next != nil {
 		options.Manifest = next.Content

@@ -104,6 +104,7 @@ type placedFault struct {
 	object        *manifest.Object
 	position      manifest.Position
 	path, message string
+	applyOnly     bool
 }
 
 func (f placedFault) Error() string {
@@ -127,9 +128,13 @@ func (a *app) faultsOf(object *manifest.Object, catalog *openapi.Catalog) ([]pla
 	for i, fault := range faults {
 		position, message := object.Locate(fault.Indexed), a.masker(object.Content).Message(fault.Message)
 		if fault.Duplicates != nil {
-			message += fmt.Sprintf(", on lines %d and %d", object.Locate(fault.Duplicates).Line, position.Line)
+			if first := object.Locate(fault.Duplicates); first.Line == position.Line {
+				message += fmt.Sprintf(", in columns %d and %d", first.Column, position.Column)
+			} else {
+				message += fmt.Sprintf(", on lines %d and %d", first.Line, position.Line)
+			}
 		}
-		placed[i] = placedFault{object, position, fieldpath.FormatPath(fault.Path), message}
+		placed[i] = placedFault{object, position, fieldpath.FormatPath(fault.Path), message, fault.ApplyOnly}
 	}
 	slices.SortStableFunc(placed, func(a, b placedFault) int {
 		return cmp.Or(cmp.Compare(a.position.Line, b.position.Line), cmp.Compare(a.position.Column, b.position.Column))

@@ -73,7 +73,7 @@ func (r *Reader) Objects(paths ...string) iter.Seq2[*Object, error] {
 
 func (r *Reader) objectsIn(path string) iter.Seq2[*Object, error] {
 	return func(yield func(*Object, error) bool) {
-		inFolder, empty := isFolder(path), true
+		inFolder, empty := IsFolder(path), true
 		for document, err := range r.Documents(path) {
 			if err != nil {
 				yield(nil, err)

@@ -58,7 +58,7 @@ func (r *Reader) Documents(paths ...string) iter.Seq2[*Document, error] {
 }
 
 func emptyError(path string) error {
-	if isFolder(path) {
+	if IsFolder(path) {
 		return errorAt(Position{File: path}, "the folder has no .yaml, .yml or .json file with anything in it")
 	}
 	return errorAt(Position{File: displayName(path)}, "the input is empty")
@@ -88,7 +88,7 @@ func documents(segments iter.Seq2[segment, error]) iter.Seq2[*Document, error] {
 func (r *Reader) segments(path string) iter.Seq2[segment, error] {
 	return func(yield func(segment, error) bool) {
 		files := []string{path}
-		if isFolder(path) {
+		if IsFolder(path) {
 			var err error
 			if files, err = r.filesIn(path); err != nil {
 				yield(segment{}, err)
@@ -152,7 +152,7 @@ func (r *Reader) filesIn(folder string) ([]string, error) {
 			if inner, _ := os.ReadDir(path); slices.ContainsFunc(inner, r.wants) {
 				r.warn(errorAt(Position{File: path}, "skipped this folder; -R reads it"))
 			}
-		case r.wants(entry) && !isFolder(path):
+		case r.wants(entry) && !IsFolder(path):
 			files = append(files, path)
 		}
 	}
@@ -171,7 +171,8 @@ func (r *Reader) warn(err error) {
 	}
 }
 
-func isFolder(path string) bool {
+// IsFolder reports whether a path given to a Reader names a folder.
+func IsFolder(path string) bool {
 	info, err := os.Stat(path)
 	return path != "-" && err == nil && info.IsDir()
 }
