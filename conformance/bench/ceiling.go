@@ -31,7 +31,9 @@ func callerShare(file string) (float64, error) {
 			caller += sample.Value[0]
 		}
 	}
-	return float64(caller) / float64(max(caller+engine, 1)), nil
+	// A share too small to be sampled is not nothing, which would make the ceiling infinite.
+	caller = max(caller, 1)
+	return float64(caller) / float64(caller+engine), nil
 }
 
 func isEngine(function string) bool {

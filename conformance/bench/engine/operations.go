@@ -2,6 +2,7 @@ package main
 
 import (
 	"path"
+	"slices"
 
 	"github.com/fieldmerge/fieldmerge/conformance/bench/internal/worker"
 	"github.com/fieldmerge/fieldmerge/conformance/bench/internal/workload"
@@ -93,7 +94,7 @@ func operationCells() []worker.Cell {
 			}})
 		}
 	}
-	all := append(valueOperations[:len(valueOperations):len(valueOperations)], setOperations...)
+	all := slices.Concat(valueOperations, setOperations)
 	add("tiny", all, func() *operands {
 		configMap := map[string]any{"metadata": map[string]any{"name": "settings"}, "data": map[string]any{"mode": "on"}}
 		return newOperands(builtinParser().Type("io.k8s.api.core.v1.ConfigMap"), configMap, asUnstructured)

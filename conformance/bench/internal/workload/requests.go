@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fieldmerge/fieldmerge/conformance/bench/internal/worker"
@@ -47,7 +49,7 @@ var Workloads = []string{FirstApply, Unchanged, Changed, Update}
 // applies manifest, and goes on to apply changed unless somebody sends update.
 func story(workload string, others []Write, manifest, changed map[string]any, update Write) Story {
 	apply := Write{Manager: "gitops", Manifest: manifest}
-	settled := append(others[:len(others):len(others)], apply)
+	settled := slices.Concat(others, []Write{apply})
 	return map[string]Story{
 		FirstApply: {others, apply},
 		Unchanged:  {settled, apply},
