@@ -35,6 +35,9 @@ type source struct {
 	verb string
 	// plan is set once the arguments have been resolved in a cluster.
 	plan *query.Plan
+	// crds are those read from the files so far. They count as schemas whether or
+	// not they are selected.
+	crds []*manifest.Object
 }
 
 // addSource adds the flags that choose objects.
@@ -147,12 +150,23 @@ func (s *source) noteNone(args []string) {
 	}
 }
 
+func (s *source) readFiles(yield func(*manifest.Object, error) bool) {
+	for object, err := range s.app.reader.Objects(s.files...) {
+		if err == nil && isCRD(object) {
+			s.crds = append(s.crds, object)
+		}
+		if !yield(object, err) {
+			return
+		}
+	}
+}
+
 func (s *source) visitFiles(visit func(*manifest.Object) bool) error {
 	objects, err := selector.NewObjects(s.spec(""))
 	if err != nil {
 		return err
 	}
-	for object, err := range s.app.reader.Objects(s.files...) {
+	for object, err := range s.readFiles {
 		if err != nil || objects.Matches(object.Content) && !visit(object) {
 			return err
 		}
@@ -167,7 +181,7 @@ func (s *source) visitTypesInFiles(args []string, visit func(*manifest.Object) b
 	if err != nil {
 		return err
 	}
-	objects, err := parallel.Collect(s.app.reader.Objects(s.files...))
+	objects, err := parallel.Collect(s.readFiles)
 	if err != nil {
 		return err
 	}

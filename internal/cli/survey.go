@@ -50,7 +50,7 @@ func (s *survey) subjects(ctx context.Context, args []string) iter.Seq2[subject,
 			yield(subject{}, err)
 			return
 		}
-		var definitions, held []*manifest.Object
+		var held []*manifest.Object
 		var readErr error
 		for object, err := range s.source.objects(ctx, args) {
 			if err == nil && s.check != nil {
@@ -61,17 +61,14 @@ func (s *survey) subjects(ctx context.Context, args []string) iter.Seq2[subject,
 			}
 			s.count(object)
 			s.app.warnOfHiddenVersions(object, catalog)
-			if len(s.source.files) > 0 && isCRD(object) {
-				definitions = append(definitions, object)
-			}
 			if len(held) > 0 || len(s.source.files) > 0 && !hasSchema(object, catalog) {
 				held = append(held, object)
 			} else if !yield(subject{object, catalog}, nil) {
 				return
 			}
 		}
-		if len(held) > 0 && len(definitions) > 0 && readErr == nil {
-			catalog, readErr = s.schemas.load(definitions)
+		if len(held) > 0 && len(s.source.crds) > 0 && readErr == nil {
+			catalog, readErr = s.schemas.load(s.source.crds)
 		}
 		for _, object := range held {
 			if !yield(subject{object, catalog}, nil) {
