@@ -129,10 +129,11 @@ func CheckEngine(binary string, want Engine) error {
 	if err != nil {
 		return err
 	}
-	for engine, module := range map[Engine]string{Reference: ReferenceModule, DropIn: FieldmergeModule} {
+	anyReference := strings.TrimSuffix(ReferenceModule, "/v6") // the benchmark has v7 as a peer too
+	for engine, module := range map[Engine]string{Reference: anyReference, DropIn: FieldmergeModule} {
 		// The drop-in has the reference's path but declares no method, so a
 		// method under that path is the reference's own code.
-		method := regexp.MustCompile(regexp.QuoteMeta(module) + `/(value|schema|fieldpath|typed|merge)\.\(\*`)
+		method := regexp.MustCompile(regexp.QuoteMeta(module) + `(/v\d+)?/(value|schema|fieldpath|typed|merge)\.\(\*`)
 		switch linked := method.Match(data); {
 		case engine == want && !linked:
 			return fmt.Errorf("%s holds no code of %s", binary, module)
