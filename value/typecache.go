@@ -34,7 +34,7 @@ type TypeReflectCacheEntry struct {
 // A FieldCacheEntry says how one field of a struct maps to unstructured data.
 type FieldCacheEntry struct {
 	// JsonName is the field's name in JSON.
-	JsonName string //nolint:staticcheck // The name is part of the API.
+	JsonName string
 	// TypeEntry describes the field's type.
 	TypeEntry *TypeReflectCacheEntry
 
