@@ -70,7 +70,10 @@ func TestADefaultedKeyIsAddedAndWrittenToTheCluster(t *testing.T) {
 	}
 
 	s.install("new", withKey)
-	s.eventually(func(context.Context) bool { code, _, _ := s.run(s.evolveArgs("repaired", write...)...); return code == 0 })
+	s.eventually(func(context.Context) bool {
+		code, _, _ := s.run(s.evolveArgs("repaired", write...)...)
+		return code == 0
+	})
 	for _, name := range twins {
 		s.apply(name, "a", `{env: [{name: e}]}`)
 	}

@@ -60,6 +60,11 @@ func (w *walker) surveyLeaf(live, config datum.Node, kind datum.Kind, t *shape.T
 
 func (w *walker) surveyChild(label packed.Label, live, config datum.Node, t *shape.Type, member bool) {
 	kind := config.Kind()
+	if kind == datum.String && t.TakesScalar(kind) { // most of a manifest
+		w.changed = w.changed || !datum.Equal(live, config)
+		w.out.Leaf(label)
+		return
+	}
 	if w.surveyLeaf(live, config, kind, t) {
 		// Only an empty associative list, in a declared field, leaves no trace.
 		if member || t.ShapeOf(kind).IsLeaf() || kind == datum.Null || kind == datum.Map && !config.HasFields() {

@@ -10,9 +10,10 @@ import (
 // member. It reports whether there was such a place; the root is one that stays as it is.
 func Reconcile(set packed.Set, t *shape.Type) (reconciled packed.Set, changed bool, problems []Problem) {
 	w := newWalker()
-	w.ordered = true
-	atomicRoot := w.reconcile(set, t)
-	atomic, problems := w.recorders[0].finish(), w.problems
+	// Schemas seldom change, so the first pass only looks for anything to do.
+	var atomicRoot bool
+	problems = w.run(func() { atomicRoot = w.reconcile(set, t) })
+	atomic := w.recorders[0].finish()
 	w.release()
 	return packed.Union(packed.RecursiveDifference(set, atomic), atomic), atomicRoot || atomic != "", problems
 }
@@ -22,10 +23,10 @@ func (w *walker) reconcile(set packed.Set, t *shape.Type) bool {
 	s := t.ShapeOf(datum.Null)
 	switch {
 	case !t.Resolved:
-		w.problems = append(w.problems, Problem{Message: "could not resolve " + t.Name})
+		w.failAnywhere("could not resolve " + t.Name)
 		return false
 	case s == shape.Broken:
-		w.problems = append(w.problems, Problem{Message: t.Problem})
+		w.failAnywhere(t.Problem)
 		return false
 	case s == shape.Scalar, t.Schemaless:
 		return false
@@ -35,7 +36,7 @@ func (w *walker) reconcile(set packed.Set, t *shape.Type) bool {
 		return !set.IsEmpty()
 	}
 	entries := set.Entries()
-	for entries.Next() {
+	for !w.stopped && entries.Next() {
 		if !entries.HasBelow && !t.HasBrokenPart {
 			continue
 		}
@@ -45,11 +46,24 @@ func (w *walker) reconcile(set packed.Set, t *shape.Type) bool {
 				below, _ = t.Field(entries.Label.Text)
 			}
 		}
-		if below != shape.Undeclared {
+		switch {
+		case below == shape.Undeclared:
+		case !w.ordered:
+			if w.reconcile(entries.Below, below) && entries.HasBelow {
+				w.stopped = true
+			}
+		default:
 			w.enter(entries.BelowLabel())
 			w.recorders[0].record(w.path, w.reconcile(entries.Below, below) && entries.HasBelow)
 			w.leave()
 		}
 	}
 	return false
+}
+
+// failAnywhere is fail for an error that has no path.
+func (w *walker) failAnywhere(message string) {
+	if w.stopped = !w.ordered; w.ordered {
+		w.problems = append(w.problems, Problem{Message: message})
+	}
 }
