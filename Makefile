@@ -32,7 +32,7 @@ fuzz:
 	go test ./openapi $(FUZZ) FuzzLoad
 	go test ./internal/fixture $(FUZZ) FuzzScenario
 	go test ./internal/manifest $(FUZZ) FuzzParse
-	go test ./internal/render $(FUZZ) FuzzOutputReadsBack
+	go test ./internal/cli/term $(FUZZ) FuzzOutputReadsBack
 	cd conformance && go test ./differential $(FUZZ) FuzzFieldsV1
 
 tools:

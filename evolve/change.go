@@ -1,6 +1,7 @@
 package evolve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/version"
 
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -45,11 +48,11 @@ func (c *Change) Findings() []Finding { return slices.Clone(c.findings) }
 
 // Covers reports whether the old or the new schemas have the object's kind, at
 // any version. A merge schema covers every object.
-func (c *Change) Covers(object map[string]any) bool {
-	apiVersion, kind := typeOf(object)
+func (c *Change) Covers(obj map[string]any) bool {
+	group, _ := object.SplitAPIVersion(object.APIVersion(obj))
 	return c.upgrade.from.MergeSchema() != nil ||
-		len(c.upgrade.from.Versions(groupOf(apiVersion), kind)) > 0 ||
-		len(c.upgrade.to.Versions(groupOf(apiVersion), kind)) > 0
+		len(c.upgrade.from.Versions(group, object.Kind(obj))) > 0 ||
+		len(c.upgrade.to.Versions(group, object.Kind(obj))) > 0
 }
 
 // direction is the upgrade or the downgrade.
@@ -137,7 +140,7 @@ func (d direction) lookup(apiVersion, kind string) (from, to *openapi.Kind, err 
 // the object, else the storage version, else the most mature. It is nil if the
 // kind is gone.
 func (d direction) successor(removed, objectVersion, kind string) (*openapi.Kind, error) {
-	group := groupOf(removed)
+	group, _ := object.SplitAPIVersion(removed)
 	versions := d.to.Versions(group, kind)
 	slices.SortFunc(versions, func(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) })
 	var best *openapi.Kind
@@ -170,25 +173,5 @@ func kindsText(kinds []openapi.GroupVersionKind) string {
 	for _, kind := range kinds {
 		names = append(names, strings.TrimSuffix(kind.Kind+"."+kind.Group, "."))
 	}
-	const shown = 3
-	switch names = slices.Compact(names); {
-	case len(names) == 0:
-		return "none"
-	case len(names) > shown:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
-
-func groupOf(apiVersion string) string {
-	if group, _, found := strings.Cut(apiVersion, "/"); found {
-		return group
-	}
-	return ""
-}
-
-func typeOf(object map[string]any) (apiVersion, kind string) {
-	apiVersion, _ = object["apiVersion"].(string)
-	kind, _ = object["kind"].(string)
-	return apiVersion, kind
+	return cmp.Or(words.Some(slices.Compact(names), 3), "none")
 }

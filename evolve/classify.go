@@ -5,6 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/migrate"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -12,18 +16,18 @@ import (
 // can have exponentially many places, and the first few show the change.
 const maxPlaces = 32
 
-// site is a place that both schemas have.
-type site struct {
-	pair
-	parent *site
+// schemaNode is a position that both schemas have, such as .spec.ports[*].
+type schemaNode struct {
+	migrate.Types
+	parent *schemaNode
 	step   string
-	types  typesID
+	ids    typesID
 	// enclosed means that both schemas have an atomic value above. Nothing here
 	// is owned by itself, but it must still fit.
 	enclosed bool
 }
 
-// typesID is equal for sites that are sure to have the same changes below.
+// typesID is equal for nodes that are sure to have the same changes below.
 type typesID struct {
 	from, to                       int
 	fromAtomic, toAtomic, enclosed bool
@@ -35,7 +39,7 @@ type typeName struct {
 	name   string
 }
 
-func (s *site) path() string {
+func (s *schemaNode) path() string {
 	var steps []string
 	for ; s != nil; s = s.parent {
 		steps = append(steps, s.step)
@@ -44,9 +48,9 @@ func (s *site) path() string {
 	return strings.Join(steps, "")
 }
 
-func (s *site) repeatsAncestor() bool {
+func (s *schemaNode) repeatsAncestor() bool {
 	for above := s.parent; above != nil; above = above.parent {
-		if above.types == s.types {
+		if above.ids == s.ids {
 			return true
 		}
 	}
@@ -57,7 +61,7 @@ func (s *site) repeatsAncestor() bool {
 // shortest path.
 type classifier struct {
 	prunes   bool
-	queue    []*site
+	queue    []*schemaNode
 	ids      map[typeName]int
 	visits   map[typesID]int
 	findings []Finding
@@ -65,7 +69,7 @@ type classifier struct {
 
 func classify(from, to *openapi.Kind) []Finding {
 	c := classifier{prunes: prunes(to), ids: map[typeName]int{}, visits: map[typesID]int{}}
-	c.enqueue(&site{}, "", pair{rootOf(from), rootOf(to)}, false)
+	c.enqueue(&schemaNode{}, "", migrate.Types{From: rootOf(from), To: rootOf(to)}, false)
 	for len(c.queue) > 0 {
 		next := c.queue[0]
 		c.queue = c.queue[1:]
@@ -78,15 +82,17 @@ func classify(from, to *openapi.Kind) []Finding {
 	return c.findings
 }
 
+func rootOf(kind *openapi.Kind) cursor.Type { return cursor.TypeOf(kind.Type, kind.Definition) }
+
 // prunes reports whether the kind's server drops undeclared fields as it reads
 // an object. With a bare merge schema they are errors.
 func prunes(kind *openapi.Kind) bool { return kind.Source != openapi.SourceMergeSchema }
 
-func (c *classifier) id(p place, parent int, step string) int {
+func (c *classifier) id(p cursor.Type, parent int, step string) int {
 	name := typeName{parent: parent, name: step}
-	if p.Name != "" {
+	if p.Name() != "" {
 		// The root of a merge schema is a copy of its type, with metadata added.
-		name = typeName{parent: -1, name: strings.TrimSuffix(p.Name, " with envelope")}
+		name = typeName{parent: -1, name: strings.TrimSuffix(p.Name(), " with envelope")}
 	}
 	if c.ids[name] == 0 {
 		c.ids[name] = len(c.ids) + 1
@@ -94,17 +100,17 @@ func (c *classifier) id(p place, parent int, step string) int {
 	return c.ids[name]
 }
 
-func (c *classifier) enqueue(parent *site, step string, p pair, enclosed bool) {
-	atomic := func(p place) bool { return p.atomicMap() || p.Map == nil && !p.Associative() }
-	s := &site{pair: p, parent: parent, step: step, enclosed: enclosed, types: typesID{
-		from: c.id(p.from, parent.types.from, step), fromAtomic: atomic(p.from),
-		to: c.id(p.to, parent.types.to, step), toAtomic: atomic(p.to),
+func (c *classifier) enqueue(parent *schemaNode, step string, p migrate.Types, enclosed bool) {
+	atomic := func(p cursor.Type) bool { return p.AtomicMap() || p.Map == nil && !p.Associative() }
+	s := &schemaNode{Types: p, parent: parent, step: step, enclosed: enclosed, ids: typesID{
+		from: c.id(p.From, parent.ids.from, step), fromAtomic: atomic(p.From),
+		to: c.id(p.To, parent.ids.to, step), toAtomic: atomic(p.To),
 		enclosed: enclosed,
 	}}
-	if visits := c.visits[s.types]; visits >= maxPlaces || visits > 0 && s.repeatsAncestor() {
+	if visits := c.visits[s.ids]; visits >= maxPlaces || visits > 0 && s.repeatsAncestor() {
 		return
 	}
-	c.visits[s.types]++
+	c.visits[s.ids]++
 	c.queue = append(c.queue, s)
 }
 
@@ -113,18 +119,18 @@ func (c *classifier) report(path string, f Finding) {
 	c.findings = append(c.findings, f)
 }
 
-func (c *classifier) visit(s *site) {
-	if s.from.shapes() != s.to.shapes() {
-		c.report(s.path(), typeChanged(s.from.shapes(), s.to.shapes()))
+func (c *classifier) visit(s *schemaNode) {
+	if s.From.Shapes() != s.To.Shapes() {
+		c.report(s.path(), typeChanged(s.From.Shapes(), s.To.Shapes()))
 	}
-	if s.from.Map != nil && s.to.Map != nil {
+	if s.From.Map != nil && s.To.Map != nil {
 		c.maps(s)
 	}
-	if s.from.List != nil && s.to.List != nil {
-		for _, finding := range listChanges(s.pair, s.enclosed) {
+	if s.From.List != nil && s.To.List != nil {
+		for _, finding := range listChanges(s.Types, s.enclosed) {
 			c.report(s.path(), finding)
 		}
-		c.enqueue(s, "[*]", s.item(), s.enclosed || !s.from.Associative() && !s.to.Associative())
+		c.enqueue(s, "[*]", s.Item(), s.enclosed || !s.From.Associative() && !s.To.Associative())
 	}
 }
 
@@ -133,8 +139,8 @@ const (
 	wholeSplit = "the owner of the whole keeps only the container, so it guards and prunes nothing inside until the objects are repaired"
 )
 
-func (c *classifier) maps(s *site) {
-	switch was, is := s.from.atomicMap(), s.to.atomicMap(); {
+func (c *classifier) maps(s *schemaNode) {
+	switch was, is := s.From.AtomicMap(), s.To.AtomicMap(); {
 	case s.enclosed || was == is:
 	case is:
 		c.report(s.path(), Finding{Severity: SeverityUnsafe, Rule: RuleMapTypeChanged,
@@ -143,26 +149,26 @@ func (c *classifier) maps(s *site) {
 		c.report(s.path(), Finding{Severity: SeverityUnsafe, Rule: RuleMapTypeChanged,
 			Message: "the map was atomic and is now granular", Upgrade: wholeSplit, Downgrade: partsMerge})
 	}
-	for _, field := range s.from.Fields {
-		c.field(s, patternStep(field.Name), s.field(field.Name), "the field is removed")
+	for _, field := range s.From.Fields {
+		c.field(s, patternStep(field.Name), s.Field(field.Name), "the field is removed")
 	}
-	for _, field := range s.to.Fields {
-		switch p := s.field(field.Name); {
-		case s.from.Declares(field.Name):
-		case p.from.anyValue() && !p.to.anyValue():
-			c.report(s.path()+patternStep(field.Name), newlyDeclared(p.to.shapes()))
+	for _, field := range s.To.Fields {
+		switch p := s.Field(field.Name); {
+		case s.From.Declares(field.Name):
+		case p.From.Shapes() == object.AllShapes && p.To.Shapes() != object.AllShapes:
+			c.report(s.path()+patternStep(field.Name), newlyDeclared(p.To.Shapes()))
 		default:
 			c.field(s, patternStep(field.Name), p, "")
 		}
 	}
-	c.field(s, ".*", pair{s.from.undeclared(), s.to.undeclared()}, "undeclared fields are no longer allowed")
+	c.field(s, ".*", migrate.Types{From: s.From.StoredEntry(), To: s.To.StoredEntry()}, "undeclared fields are no longer allowed")
 }
 
-func (c *classifier) field(parent *site, step string, p pair, removal string) {
+func (c *classifier) field(parent *schemaNode, step string, p migrate.Types, removal string) {
 	switch {
-	case !p.from.Known():
-	case p.to.Known():
-		c.enqueue(parent, step, p, parent.enclosed || parent.from.atomicMap() && parent.to.atomicMap())
+	case !p.From.Known():
+	case p.To.Known():
+		c.enqueue(parent, step, p, parent.enclosed || parent.From.AtomicMap() && parent.To.AtomicMap())
 	case c.prunes:
 		c.report(parent.path()+step, Finding{Severity: SeverityUnsafe, Rule: RuleFieldRemoved, Message: removal,
 			Upgrade:   "stored values are dropped, their paths linger in managedFields, and every apply that sets one fails",
@@ -178,11 +184,11 @@ func patternStep(name string) string {
 	if name == "*" {
 		return `."*"`
 	}
-	return fieldText(name)
+	return cursor.Text(fieldpath.FieldNameElement(name))
 }
 
-func typeChanged(from, to shape) Finding {
-	effect := func(lost shape) string {
+func typeChanged(from, to object.Shape) Finding {
+	effect := func(lost object.Shape) string {
 		if lost == 0 {
 			return "safe"
 		}
@@ -197,7 +203,7 @@ func typeChanged(from, to shape) Finding {
 	return finding
 }
 
-func newlyDeclared(to shape) Finding {
+func newlyDeclared(to object.Shape) Finding {
 	return Finding{Severity: SeverityWarning, Rule: RuleFieldTypeChanged,
 		Message:   fmt.Sprintf("the field could hold any value and is now declared as %s", to),
 		Upgrade:   "safe while no object has the field; one that has it may no longer fit, or be owned in other parts",

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/locate"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/migrate"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/words"
 )
 
 // inspector finds the harm to an object's values, which no change to its
@@ -13,118 +15,107 @@ import (
 // fault from an old one, nor whose it is.
 type inspector struct {
 	*migration
-	route
+	migrate.Route
 	version string
-	trail   trail
+	path    migrate.Path
 }
 
-func (m *migration) inspect(r route, apiVersion string) {
-	in := inspector{migration: m, route: r, version: apiVersion}
-	in.visit(m.value, r.roots())
+func (m *migration) inspect(r migrate.Route, apiVersion string) {
+	in := inspector{migration: m, Route: r, version: apiVersion}
+	in.visit(m.value, r.Types)
 }
 
-func (in *inspector) visit(v any, p pair) {
+func (in *inspector) visit(v any, p migrate.Types) {
 	switch {
-	case !p.from.Known():
-	case !p.to.Known() && prunes(in.to):
+	case !p.From.Known():
+	case !p.To.Known() && in.Prunes:
 		in.misfit(effect{undeclared: true, pruned: true}, "the field is not declared, so the server drops its value")
-	case !p.to.Known():
+	case !p.To.Known():
 		in.misfit(effect{undeclared: true}, "the field is not declared, so every apply fails")
-	case !p.from.fits(v) && p.to.fits(v): // written since the change
-	case !p.to.fits(v):
-		in.misfit(effect{}, fmt.Sprintf("the value is %s where the schema wants %s, so every apply fails", shapeOf(v), p.to.shapes()))
+	case !p.From.Fits(v) && p.To.Fits(v): // written since the change
+	case !p.To.Fits(v):
+		in.misfit(effect{}, fmt.Sprintf("the value is %s where the schema wants %s, so every apply fails", object.ShapeOf(v), p.To.Shapes()))
 	default:
 		in.children(v, p)
 	}
 }
 
-func (in *inspector) children(v any, p pair) {
-	if len(in.trail) > 0 {
-		was, _ := p.from.Atomic(v)
-		is, _ := p.to.Atomic(v)
-		in.trail[len(in.trail)-1].whole = was || is
+func (in *inspector) children(v any, p migrate.Types) {
+	if len(in.path) > 0 {
+		was, _ := p.From.Atomic(v)
+		is, _ := p.To.Atomic(v)
+		in.path[len(in.path)-1].Atomic = was || is
 	}
 	switch v := v.(type) {
 	case map[string]any:
 		for name, field := range v {
-			in.trail.push(fieldStep(name))
-			in.visit(field, p.field(name))
-			in.trail.pop()
+			in.path.Push(migrate.FieldStep(name))
+			in.visit(field, p.Field(name))
+			in.path.Pop()
 		}
 	case []any:
 		in.items(v, p)
 	}
 }
 
-func (in *inspector) items(items []any, list pair) {
-	steps := make([]step, len(items))
-	itemPair, rekeyed := list.item(), list.rekeyed()
+func (in *inspector) items(items []any, list migrate.Types) {
+	steps := make([]migrate.Step, len(items))
+	itemTypes, rekeyed := list.Item(), list.Rekeyed()
 	for i, item := range items {
-		var identified bool
-		steps[i].from, _ = identify(list.from, item, i)
-		steps[i].to, identified = identify(list.to, item, i)
-		in.trail.push(steps[i])
-		if rekeyed && list.to.Associative() && itemPair.to.fits(item) {
-			in.keys(item, list, identified)
+		steps[i] = migrate.Step{From: list.From.ElementOf(item, i), To: list.To.ElementOf(item, i)}
+		in.path.Push(steps[i])
+		if rekeyed && list.To.Associative() && itemTypes.To.Fits(item) {
+			in.keys(item, list, steps[i].To.Index == nil)
 		}
-		in.visit(item, itemPair)
-		in.trail.pop()
+		in.visit(item, itemTypes)
+		in.path.Pop()
 	}
-	if rekeyed && list.to.Associative() {
+	if rekeyed && list.To.Associative() {
 		in.duplicates(steps, list)
 	}
 }
 
-// identify names an item by its index if the list gives it no identity.
-func identify(list place, item any, index int) (fieldpath.PathElement, bool) {
-	if element, ok := list.Identify(item); ok {
-		return element, true
-	}
-	return fieldpath.IndexElement(index), false
-}
-
-func (in *inspector) keys(item any, list pair, identified bool) {
+func (in *inspector) keys(item any, list migrate.Types, identified bool) {
 	if !identified {
-		in.misfit(effect{}, fmt.Sprintf("the item has no identity in a list that is %s, so every apply fails", listText(list.to)))
+		in.misfit(effect{}, fmt.Sprintf("the item has no identity in a list that is %s, so every apply fails", listText(list.To)))
 		return
 	}
 	fields, _ := item.(map[string]any)
-	lacking := slices.DeleteFunc(slices.Clone(list.to.Keys()), func(key string) bool {
-		return fields[key] != nil || !list.to.item().requires(key)
+	lacking := slices.DeleteFunc(list.To.Keys(), func(key string) bool {
+		return fields[key] != nil || !list.To.Item().Requires(key)
 	})
 	if len(lacking) > 0 {
-		in.misfit(effect{}, fmt.Sprintf("the item lacks the required key %s, so every write that keeps it is refused", quoteAll(lacking)))
+		in.misfit(effect{}, fmt.Sprintf("the item lacks the required key %s, so every write that keeps it is refused", words.Quoted(lacking)))
 	}
 }
 
-func (in *inspector) duplicates(steps []step, list pair) {
-	byID := map[string][]step{}
+func (in *inspector) duplicates(steps []migrate.Step, list migrate.Types) {
+	var byName cursor.ByElement[migrate.Step]
 	for _, s := range steps {
-		id := locate.ID(s.to)
-		byID[id] = append(byID[id], s)
+		byName.Add(s.To, s)
 	}
 	// Once the server has pruned a key, the items that it told apart look as if
 	// they had always been duplicates.
-	mayBePruned := prunes(in.to) && len(list.lostKeys()) > 0
-	for _, same := range byID {
-		wereApart := slices.ContainsFunc(same, func(s step) bool { return !s.from.Equals(same[0].from) })
+	mayBePruned := in.Prunes && len(list.LostKeys()) > 0
+	for same := range byName.Groups() {
+		wereApart := slices.ContainsFunc(same, func(s migrate.Step) bool { return !s.From.Equals(same[0].From) })
 		if len(same) < 2 || !wereApart && !mayBePruned {
 			continue
 		}
 		var managers []string
 		for _, s := range same {
-			in.trail.push(s)
+			in.path.Push(s)
 			managers = append(managers, in.managers()...)
-			in.trail.pop()
+			in.path.Pop()
 		}
-		in.reportTo(managers, effect{Finding: Finding{Rule: RuleDuplicateItems, Path: in.trail.recorded() + elementText(same[0].to),
+		in.reportTo(managers, effect{Finding: Finding{Rule: RuleDuplicateItems, Path: in.path.Old() + cursor.Text(same[0].To),
 			Message: fmt.Sprintf("%d items collapse into this one key, and the next apply that names it replaces them all", len(same))}})
 	}
 }
 
 func (in *inspector) misfit(e effect, message string) {
-	if !in.converted {
-		e.Rule, e.Path, e.Message = RuleDoesNotFit, in.trail.recorded(), message
+	if !in.Converted {
+		e.Rule, e.Path, e.Message = RuleDoesNotFit, in.path.Old(), message
 		in.reportTo(in.managers(), e)
 	}
 }
@@ -132,7 +123,7 @@ func (in *inspector) misfit(e effect, message string) {
 func (in *inspector) managers() []string {
 	var managers []string
 	for _, entry := range in.entries {
-		if in.trail.ownedBy(entry.Fields) {
+		if in.path.HeldBy(entry.Fields) {
 			managers = append(managers, entry.Manager)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/random"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/merge"
 	"github.com/fieldmerge/fieldmerge/openapi"
@@ -54,7 +54,7 @@ func (w *world) write(manager string, data any, apply, force bool) error {
 	if !apply {
 		options = append(options, typed.AllowDuplicates)
 	}
-	result, err := w.parser.FromUnstructured(tree.Clone(data), options...)
+	result, err := w.parser.FromUnstructured(object.Clone(data), options...)
 	if err != nil {
 		return err
 	}
@@ -79,9 +79,9 @@ func (w *world) object() map[string]any {
 		}
 		entries = append(entries, entry)
 	}
-	object := map[string]any{"apiVersion": "v1", "kind": "Thing"}
-	object["spec"] = w.spec()
-	return must(managedfields.WithEntries(object, entries))
+	obj := map[string]any{"apiVersion": "v1", "kind": "Thing"}
+	obj["spec"] = w.spec()
+	return must(managedfields.WithEntries(obj, entries))
 }
 
 func (w *world) spec() any {
@@ -89,9 +89,9 @@ func (w *world) spec() any {
 	return root["spec"]
 }
 
-func (w *world) adopt(object map[string]any) {
-	w.live, w.managers = map[string]any{"spec": object["spec"]}, fieldpath.ManagedFields{}
-	for _, entry := range must(managedfields.Entries(object)) {
+func (w *world) adopt(obj map[string]any) {
+	w.live, w.managers = map[string]any{"spec": obj["spec"]}, fieldpath.ManagedFields{}
+	for _, entry := range must(managedfields.Entries(obj)) {
 		w.managers[entry.Manager] = fieldpath.NewVersionedSet(entry.Fields, "v1", entry.Operation == managedfields.OperationApply)
 	}
 }
@@ -197,7 +197,7 @@ func ownedPart(t *random.Type, v any, owned *fieldpath.Set) any {
 	} else if granular {
 		return fields
 	}
-	return tree.Clone(v)
+	return object.Clone(v)
 }
 
 // naming edits a manifest so that its items name, by the new keys, the live

@@ -1,6 +1,7 @@
 package evolve_test
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,10 +13,10 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/evolve"
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/locate"
-	"github.com/fieldmerge/fieldmerge/internal/random"
-	"github.com/fieldmerge/fieldmerge/internal/render"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 	"github.com/fieldmerge/fieldmerge/merge"
 	"github.com/fieldmerge/fieldmerge/typed"
 )
@@ -60,7 +61,7 @@ func eachTrial(t *testing.T, run func(*trial), wanted ...string) {
 			tr.change = must(evolve.Compare(tr.before.catalog, tr.after.catalog))
 			t.Cleanup(func() {
 				if t.Failed() {
-					t.Logf("old schema:\n%s\nnew schema:\n%s\n%s", tr.before.model.SchemaText(), tr.after.model.SchemaText(), render.YAML(tr.story))
+					t.Logf("old schema:\n%s\nnew schema:\n%s\n%s", tr.before.model.SchemaText(), tr.after.model.SchemaText(), term.YAML(tr.story))
 				}
 			})
 			run(tr)
@@ -142,11 +143,11 @@ func (tr *trial) history() bool {
 // repair puts the repaired object under the new schema, or returns nil if the
 // repair is refused.
 func (tr *trial) repair() *evolve.Repair {
-	object := tr.before.object()
-	tr.story = append(tr.story, object)
-	untouched := tree.Clone(object)
-	repair := must(tr.change.Repair(object))
-	if !cmp.Equal(untouched, object) {
+	obj := tr.before.object()
+	tr.story = append(tr.story, obj)
+	untouched := object.Clone(obj)
+	repair := must(tr.change.Repair(obj))
+	if !cmp.Equal(untouched, obj) {
 		tr.Fatal("Repair changed its input")
 	}
 	if slices.ContainsFunc(repair.Remaining, isUnsafe) {
@@ -157,15 +158,15 @@ func (tr *trial) repair() *evolve.Repair {
 	}
 	if repair.Object != nil {
 		tr.counts["repaired"]++
-		if diff := cmp.Diff(object["spec"], repair.Object["spec"]); diff != "" {
+		if diff := cmp.Diff(obj["spec"], repair.Object["spec"]); diff != "" {
 			tr.Fatalf("the repair changed values:\n%s", diff)
 		}
 		if again := must(tr.change.Repair(repair.Object)); again.Object != nil {
 			tr.Fatalf("a second repair changes the object again: %v", again.Mended)
 		}
-		object = repair.Object
+		obj = repair.Object
 	}
-	tr.after.adopt(object)
+	tr.after.adopt(obj)
 	if _, err := tr.after.parser.FromUnstructured(tr.after.live, typed.AllowDuplicates); err != nil {
 		tr.Fatalf("the object passed, but does not fit the new schema: %v", err)
 	}
@@ -245,7 +246,7 @@ func (tr *trial) nextApply(count bool) {
 	defer func() { *tr.before, *tr.after = before, after }()
 	manager, model := random.Pick(tr.g, appliers...), before.model
 	base := random.Pick(tr.g, tr.manifestOf(manager), before.live, any(map[string]any{}))
-	data, n := tree.Clone(random.Fit(model, tr.g.Mutate(model, base, 4), false)), naming{}
+	data, n := object.Clone(random.Fit(model, tr.g.Mutate(model, base, 4), false)), naming{}
 	if n.name(model, after.model, data, before.live); n.unfaithful {
 		return
 	}
@@ -253,7 +254,7 @@ func (tr *trial) nextApply(count bool) {
 	if count && conflicted {
 		tr.counts["conflicted"]++
 	}
-	if count && applied && len(render.JSON(tr.before.live)) < len(render.JSON(before.live)) {
+	if count && applied && len(term.JSON(tr.before.live)) < len(term.JSON(before.live)) {
 		tr.counts["pruned"]++
 	}
 }
@@ -282,7 +283,7 @@ func (tr *trial) applyToBoth(manager string, data any, force bool) (conflicted, 
 	if diff := cmp.Diff(want, got); diff != "" {
 		tr.Fatalf("conflicts (-old schema +new schema):\n%s", diff)
 	}
-	if !tree.Equal(tr.before.live, tr.after.live) {
+	if !object.Equal(tr.before.live, tr.after.live) {
 		tr.Fatalf("objects (-old schema +new schema):\n%s", cmp.Diff(tr.before.live, tr.after.live))
 	}
 	tr.wantSameOwnership()
@@ -328,17 +329,35 @@ func (w *world) settled() []string {
 		if collapsed := must(typed.ReconcileFieldSetWithSchema(set, must(w.parser.FromUnstructured(w.live)))); collapsed != nil {
 			set = collapsed
 		}
-		set.Iterate(func(path fieldpath.Path) {
-			if v, _ := locate.Value(w.live, path); !onlyEmptyLists(v) {
-				id := ""
-				for _, element := range path {
-					id += "/" + locate.ID(element)
-				}
-				owned[id] = true
+		// Large numbers are rounded once they have been stored.
+		var stored fieldpath.Set
+		if err := stored.FromJSON(bytes.NewReader(must(set.ToJSON()))); err != nil {
+			panic(err)
+		}
+		stored.Iterate(func(path fieldpath.Path) {
+			if !onlyEmptyLists(valueAt(w.live, path)) {
+				owned[fieldpath.FormatPath(path)] = true
 			}
 		})
 	}
 	return slices.Sorted(maps.Keys(owned))
+}
+
+// valueAt returns what path names in v, or nil. It goes by no schema.
+func valueAt(v any, path fieldpath.Path) any {
+	for _, element := range path {
+		fields, _ := v.(map[string]any)
+		items, _ := v.([]any)
+		mention := cursor.Mention{Element: element, Owned: cursor.Owned{Inside: &fieldpath.Set{}}}
+		if element.FieldName != nil {
+			v = fields[*element.FieldName]
+		} else if matches := cursor.Items(items, []cursor.Mention{mention}, cursor.Type{})[0]; len(matches) > 0 {
+			v = items[matches[0]]
+		} else {
+			return nil
+		}
+	}
+	return v
 }
 
 func onlyEmptyLists(v any) bool {

@@ -3,7 +3,7 @@ package fieldpath
 import (
 	"iter"
 
-	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 	"github.com/fieldmerge/fieldmerge/schema"
 )
 

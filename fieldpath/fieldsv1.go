@@ -3,7 +3,7 @@ package fieldpath
 import (
 	"io"
 
-	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
 // ErrUnknownPathElementType is returned for a FieldsV1 name whose prefix is none

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 )
 
 func includeFilter(t *testing.T, patterns string) fieldpath.Filter {

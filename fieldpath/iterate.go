@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
 // All yields the members. At each level it yields those that end there, in

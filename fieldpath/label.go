@@ -3,9 +3,9 @@ package fieldpath
 import (
 	"strings"
 
-	"github.com/fieldmerge/fieldmerge/internal/jsonwire"
-	"github.com/fieldmerge/fieldmerge/internal/link"
-	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
+	"github.com/fieldmerge/fieldmerge/internal/engine/link"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 	"github.com/fieldmerge/fieldmerge/value"
 )
 

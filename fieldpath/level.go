@@ -3,8 +3,8 @@ package fieldpath
 import (
 	"sync/atomic"
 
-	"github.com/fieldmerge/fieldmerge/internal/link"
-	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/link"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
 // A level is the storage behind a Set's Members and Children. It starts packed,
@@ -40,6 +40,7 @@ func newSet(content packed.Set) *Set {
 func init() {
 	link.Pack = func(set any) packed.Set { return set.(*Set).pack() }
 	link.Unpack = func(content packed.Set) any { return newSet(content) }
+	link.Element = func(label packed.Label) any { return new(elementMaker).element(label) }
 }
 
 // intact returns the packed form if it is still the whole truth.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fieldmerge/fieldmerge/internal/datum"
-	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
 // A PathElementMatcher matches one element, or with Wildcard any.

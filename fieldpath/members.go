@@ -3,7 +3,7 @@ package fieldpath
 import (
 	"iter"
 
-	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
 // A PathElementSet is an ordered set of elements. The zero value is empty.

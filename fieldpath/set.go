@@ -3,9 +3,9 @@ package fieldpath
 import (
 	"strings"
 
-	"github.com/fieldmerge/fieldmerge/internal/packed"
-	"github.com/fieldmerge/fieldmerge/internal/shape"
-	"github.com/fieldmerge/fieldmerge/internal/walk"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
+	"github.com/fieldmerge/fieldmerge/internal/engine/walk"
 	"github.com/fieldmerge/fieldmerge/schema"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/fieldmerge/fieldmerge/internal/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
 // A sortedMap keeps values in label order. It is cut into short runs, so an

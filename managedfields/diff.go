@@ -1,12 +1,13 @@
 package managedfields
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/locate"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
-	"github.com/fieldmerge/fieldmerge/value"
 )
 
 // DifferenceType tells how a field differs.
@@ -52,12 +53,12 @@ type DiffOptions struct {
 // managedFields and the other metadata that the server sets. A nil object is
 // one that does not exist, and gives one difference, at the root.
 func Diff(before, after map[string]any, options DiffOptions) []Difference {
-	root := func(object map[string]any) *Field {
-		if object == nil {
+	root := func(obj map[string]any) *Field {
+		if obj == nil {
 			return nil
 		}
-		field := Owners(object, options.Catalog).Root
-		field.Value = withoutMetadata(object, serverMetadata...)
+		field := Owners(obj, options.Catalog).Root
+		field.Value = object.WithoutManagedFields(obj, object.AssignedMetadata...)
 		return field
 	}
 	d := differ{ignored: options.IgnoreManagers}
@@ -72,15 +73,19 @@ type differ struct {
 
 func (d *differ) compare(before, after *Field) {
 	switch {
-	case before == nil && after == nil:
+	case before == nil && after == nil, isSystemMetadata(cmp.Or(after, before)):
 	case before == nil:
 		d.report(Difference{Type: DifferenceAdded, New: after})
 	case after == nil:
 		d.report(Difference{Type: DifferenceRemoved, Old: before})
-	case holds[map[string]any](before) && holds[map[string]any](after):
-		d.compareFields(before, after)
-	case holds[[]any](before) && holds[[]any](after):
-		d.compareItems(before, after)
+	case holds[map[string]any](before) && holds[map[string]any](after), holds[[]any](before) && holds[[]any](after):
+		pairs, reordered := pairChildren(before, after)
+		if reordered {
+			d.report(Difference{Type: DifferenceReordered, Old: before, New: after})
+		}
+		for _, pair := range pairs {
+			d.compare(pair.before, pair.after)
+		}
 	case !equalScalars(before, after):
 		d.report(Difference{Type: DifferenceModified, Old: before, New: after})
 	}
@@ -92,8 +97,25 @@ func holds[T any](field *Field) bool {
 }
 
 func equalScalars(a, b *Field) bool {
-	return value.Equals(value.NewValueInterface(a.Value), value.NewValueInterface(b.Value)) ||
-		isQuantity(b) && equalQuantities(a.Value, b.Value)
+	if equal := object.Equal(a.Value, b.Value); equal || !takesQuantity(b) {
+		return equal
+	}
+	x, isQuantityA := object.ParseQuantity(a.Value)
+	y, isQuantityB := object.ParseQuantity(b.Value)
+	return isQuantityA && isQuantityB && x.Cmp(y) == 0
+}
+
+// takesQuantity goes by the type's name. A CRD has no such type and declares a
+// quantity as integer-or-string, so there it goes by the usual places.
+func takesQuantity(field *Field) bool {
+	if strings.HasSuffix(field.typ.Name(), ".api.resource.Quantity") {
+		return true
+	}
+	if field.typ.Shapes()&object.ScalarShapes != object.ScalarShapes || field.Parent == nil {
+		return false
+	}
+	parent := field.Parent.Element.FieldName
+	return parent != nil && (*parent == "requests" || *parent == "limits")
 }
 
 func (d *differ) report(difference Difference) {
@@ -122,93 +144,6 @@ func (d *differ) ignores(field *Field) bool {
 	return ignored && !other
 }
 
-func (d *differ) compareFields(before, after *Field) {
-	left, right := before.Children, after.Children
-	for len(left) > 0 || len(right) > 0 {
-		var a, b *Field
-		switch {
-		case len(right) == 0 || len(left) > 0 && left[0].Element.Less(right[0].Element):
-			a, left = left[0], left[1:]
-		case len(left) == 0 || right[0].Element.Less(left[0].Element):
-			b, right = right[0], right[1:]
-		default:
-			a, b, left, right = left[0], right[0], left[1:], right[1:]
-		}
-		if !isServerMetadata(a) && !isServerMetadata(b) {
-			d.compare(a, b)
-		}
-	}
+func isSystemMetadata(field *Field) bool {
+	return field.System && field.Parent != nil && field.Parent.Parent != nil
 }
-
-func isServerMetadata(field *Field) bool {
-	return field != nil && field.System && field.Parent.Parent != nil
-}
-
-func (d *differ) compareItems(before, after *Field) {
-	partners := pairItems(before.Children, after.Children)
-	paired := make([]bool, len(before.Children))
-	last, reordered := -1, false
-	for _, partner := range partners {
-		if partner >= 0 {
-			paired[partner], reordered, last = true, reordered || partner < last, partner
-		}
-	}
-	if reordered {
-		d.report(Difference{Type: DifferenceReordered, Old: before, New: after})
-	}
-	for i, item := range before.Children {
-		if !paired[i] {
-			d.compare(item, nil)
-		}
-	}
-	for i, item := range after.Children {
-		if partners[i] < 0 {
-			d.compare(nil, item)
-		} else {
-			d.compare(before.Children[partners[i]], item)
-		}
-	}
-}
-
-// pairItems returns for each new item the index of its old self, or -1. Items
-// pair by key. Those without one pair with an equal item, and otherwise with the
-// unpaired item that follows the same neighbour.
-func pairItems(before, after []*Field) []int {
-	partners := make([]int, len(after))
-	if len(before) == 1 && len(after) == 1 && before[0].Element.Equals(after[0].Element) {
-		return partners // spares deeply nested lists the cost of an identity at every level
-	}
-	byContent := slices.ContainsFunc(before, isIndexed) && !slices.ContainsFunc(after, isIndexed) ||
-		slices.ContainsFunc(after, isIndexed) && !slices.ContainsFunc(before, isIndexed)
-	identity := func(item *Field) string {
-		if byContent || isIndexed(item) {
-			return locate.ID(fieldpath.ValueElement(value.NewValueInterface(item.Value)))
-		}
-		return locate.ID(item.Element)
-	}
-	waiting := make(map[string][]int, len(before))
-	for i, item := range before {
-		id := identity(item)
-		waiting[id] = append(waiting[id], i)
-	}
-	taken := make([]bool, len(before))
-	for i, item := range after {
-		partners[i] = -1
-		if id := identity(item); len(waiting[id]) > 0 {
-			partners[i], waiting[id] = waiting[id][0], waiting[id][1:]
-			taken[partners[i]] = true
-		}
-	}
-	next := 0
-	for i, item := range after {
-		if partners[i] < 0 && next < len(before) && !taken[next] && (isIndexed(item) || isIndexed(before[next])) {
-			partners[i], taken[next] = next, true
-		}
-		if partners[i] >= 0 {
-			next = partners[i] + 1
-		}
-	}
-	return partners
-}
-
-func isIndexed(item *Field) bool { return item.Element.Index != nil }

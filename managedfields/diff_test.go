@@ -25,7 +25,7 @@ func TestDiff(t *testing.T) {
 		want                []string
 	}{
 		{"server metadata", `{metadata: {name: it, uid: a, resourceVersion: "1"}}`, `{metadata: {name: it, generation: 2, resourceVersion: "2"}}`, nil},
-		{"numbers", `{count: 1, ids: [9007199254740992]}`, `{count: 1.0, ids: [9007199254740993]}`, []string{"modified .ids[=9007199254740993]"}},
+		{"numbers", `{count: 1, ids: [9007199254740992]}`, `{count: 1.0, ids: [9007199254740993]}`, []string{"removed .ids[=9007199254740992]", "added .ids[=9007199254740993]"}},
 		{"an inserted item is no reordering", `{env: [{name: a}, {name: b}]}`, `{env: [{name: c}, {name: a}, {name: b, value: x}]}`,
 			[]string{`added .env[name="c"]`, `added .env[name="b"].value`}},
 		{"reordering", `{env: [{name: a}, {name: b}, {name: c}]}`, `{env: [{name: b}, {name: a}]}`, []string{"reordered .env", `removed .env[name="c"]`}},

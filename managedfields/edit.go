@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
-	"github.com/fieldmerge/fieldmerge/openapi"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 )
 
 // Edit is the outcome of [Transfer] or [Forget]. Only managedFields change;
@@ -45,7 +44,7 @@ type pathList struct {
 }
 
 func (l *pathList) add(path fieldpath.Path) {
-	if len(l.last) > len(path) || !l.last.Equals(path[:len(l.last)]) {
+	if !cursor.HasPrefix(path, l.last) {
 		l.last = nil
 	}
 	l.last = append(l.last, path[len(l.last):]...)
@@ -60,11 +59,14 @@ func (e *Edit) take(owner *Entry, paths *fieldpath.Set) Entry {
 	return rest
 }
 
-// store sets Object to object with the given entries.
-func (e *Edit) store(object map[string]any, entries []Entry, catalog *openapi.Catalog) (err error) {
+// store sets Object to obj with the given entries. before is obj's ownership.
+func (e *Edit) store(obj map[string]any, entries []Entry, before *Ownership) (err error) {
 	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Fields.Empty() })
 	for _, entry := range entries {
-		if removed, fatal := isRemovedVersion(object, entry.APIVersion, catalog); removed && fatal {
+		if before.kind == nil || !before.kind.Custom {
+			break
+		}
+		if removed, known := before.catalog.Removed(before.kind, entry.APIVersion); removed || !known {
 			e.warnf("%q still has an entry at %s, which the schema lacks: if that version is gone, the server answers this change by erasing all managedFields",
 				entry.Manager, entry.APIVersion)
 		}
@@ -73,24 +75,8 @@ func (e *Edit) store(object map[string]any, entries []Entry, catalog *openapi.Ca
 		e.warnf("the last entry goes, which turns tracking off: updates record no owners until the next apply, and that gives every field to before-first-apply")
 	}
 	SortEntries(entries)
-	e.Object, err = WithEntries(object, entries)
+	e.Object, err = WithEntries(obj, entries)
 	return err
-}
-
-// isRemovedVersion reports whether the catalog has the object's kind but not at
-// apiVersion. That is fatal to a custom resource, while for a built-in kind the
-// server just drops the entry.
-func isRemovedVersion(object map[string]any, apiVersion string, catalog *openapi.Catalog) (removed, fatal bool) {
-	current, kindName := tree.String(object, "apiVersion"), tree.String(object, "kind")
-	if apiVersion == current {
-		return false, false
-	}
-	kind, err := catalog.Lookup(current, kindName)
-	if err != nil {
-		return false, false
-	}
-	_, err = catalog.Lookup(apiVersion, kindName)
-	return err != nil, kind.Custom
 }
 
 // errDamaged refuses an edit: a server ignores a list with a damaged entry, and
@@ -99,30 +85,26 @@ func errDamaged(damaged EntryErrors) error {
 	return fmt.Errorf("forget the damaged entries first: %w", damaged)
 }
 
-// narrowed returns the owner's paths that the patterns cover.
-func (o *Ownership) narrowed(owner *Entry, patterns []Pattern) (*fieldpath.Set, error) {
-	if len(patterns) == 0 {
+// narrowed returns the owner's paths that are selected.
+func (s selection) narrowed(owner *Entry) (*fieldpath.Set, error) {
+	if len(s.patterns) == 0 {
 		return owner.Fields, nil
 	}
-	var covered pathList
-	for _, field := range o.Select(Query{Patterns: patterns}) {
-		switch {
-		case !slices.Contains(field.Owners, owner):
-		case field.within != nil:
-			return nil, errPartOfAtomic(field)
-		default:
-			covered.add(field.Path()) // the pattern may name an item by its index
+	for _, part := range s.partsOfAtomic {
+		if slices.Contains(part.Owners, owner) {
+			return nil, errPartOfAtomic(part)
 		}
 	}
-	owner.Fields.Iterate(func(path fieldpath.Path) {
-		if coversAny(patterns, path) {
+	var covered pathList
+	for path := range owner.Fields.All() {
+		if s.covers(path) {
 			covered.add(path)
 		}
-	})
-	return owner.Fields.Intersection(fieldpath.NewSet(covered.paths...)), nil
+	}
+	return fieldpath.NewSet(covered.paths...), nil
 }
 
 func errPartOfAtomic(field *Field) error {
-	return fmt.Errorf("%s has no owner of its own: it is part of %s, which is owned as a whole",
+	return fieldError(field.Path(), "%s has no owner of its own: it is part of %s, which is owned as a whole",
 		fieldpath.FormatPath(field.Path()), fieldpath.FormatPath(field.within.Path()))
 }

@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // Operation is the kind of request by which a manager came to own fields.
@@ -42,8 +41,12 @@ type Entry struct {
 // SameOwner reports whether the server takes two entries for the same owner.
 // An applier is known by its name and subresource, an updater also by its version.
 func (e Entry) SameOwner(other Entry) bool {
-	return e.Manager == other.Manager && e.Operation == other.Operation && e.Subresource == other.Subresource &&
-		(e.Operation == OperationApply || e.APIVersion == other.APIVersion)
+	return e.sameWriter(other) && (e.Operation == OperationApply || e.APIVersion == other.APIVersion)
+}
+
+// sameWriter is SameOwner at whatever API version.
+func (e Entry) sameWriter(other Entry) bool {
+	return e.Manager == other.Manager && e.Operation == other.Operation && e.Subresource == other.Subresource
 }
 
 // owner returns the entry's identity in the server's own encoding, whose order
@@ -95,56 +98,11 @@ func SortEntries(entries []Entry) {
 	})
 }
 
-// EntryError says which entry is damaged, and why.
-type EntryError struct {
-	// Index is the entry's position in metadata.managedFields, or -1 if that
-	// is not a list at all.
-	Index int
-	// Manager is the entry's manager, if it could be read.
-	Manager string
-	Err     error
-}
-
-// Error names the entry by its position and manager, and gives the cause.
-func (e *EntryError) Error() string {
-	switch {
-	case e.Index < 0:
-		return fmt.Sprintf(".metadata.managedFields: %v", e.Err)
-	case e.Manager == "":
-		return fmt.Sprintf(".metadata.managedFields[%d]: %v", e.Index, e.Err)
-	}
-	return fmt.Sprintf(".metadata.managedFields[%d] (manager %q): %v", e.Index, e.Manager, e.Err)
-}
-
-// Unwrap returns the cause.
-func (e *EntryError) Unwrap() error { return e.Err }
-
-// EntryErrors lists the damaged entries of an object.
-type EntryErrors []*EntryError
-
-// Error describes each damaged entry on a line of its own.
-func (e EntryErrors) Error() string {
-	lines := make([]string, len(e))
-	for i, damaged := range e {
-		lines[i] = damaged.Error()
-	}
-	return strings.Join(lines, "\n")
-}
-
-// Unwrap returns the error of each entry.
-func (e EntryErrors) Unwrap() []error {
-	errs := make([]error, len(e))
-	for i, damaged := range e {
-		errs[i] = damaged
-	}
-	return errs
-}
-
 // Entries reads an object's managedFields, in their stored order. If some are
 // damaged, it returns the sound ones together with an [EntryErrors]. As on the
 // server, list keys above 2^53 are rounded.
-func Entries(object map[string]any) ([]Entry, error) {
-	stored, _ := tree.Get(object, "metadata", "managedFields")
+func Entries(obj map[string]any) ([]Entry, error) {
+	stored, _ := object.Get(obj, "metadata", "managedFields")
 	items, isList := stored.([]any)
 	if stored != nil && !isList {
 		return nil, EntryErrors{{Index: -1, Err: errors.New("expected a list")}}
@@ -170,10 +128,10 @@ func decodeEntry(item any) (Entry, error) {
 		return Entry{}, errors.New("expected a map")
 	}
 	entry := Entry{
-		Manager:     tree.String(fields, "manager"),
-		Operation:   Operation(tree.String(fields, "operation")),
-		APIVersion:  tree.String(fields, "apiVersion"),
-		Subresource: tree.String(fields, "subresource"),
+		Manager:     object.String(fields, "manager"),
+		Operation:   Operation(object.String(fields, "operation")),
+		APIVersion:  object.APIVersion(fields),
+		Subresource: object.String(fields, "subresource"),
 		Fields:      &fieldpath.Set{},
 	}
 	for _, name := range []string{"manager", "operation", "apiVersion", "subresource", "time", "fieldsType"} {
@@ -184,10 +142,10 @@ func decodeEntry(item any) (Entry, error) {
 	if err := entry.check(); err != nil {
 		return entry, err
 	}
-	if stored := tree.String(fields, "fieldsType"); stored != fieldsType {
+	if stored := object.String(fields, "fieldsType"); stored != fieldsType {
 		return entry, fmt.Errorf("fieldsType is %q, not %s", stored, fieldsType)
 	}
-	if stored := tree.String(fields, "time"); stored != "" {
+	if stored := object.String(fields, "time"); stored != "" {
 		parsed, err := time.Parse(time.RFC3339, stored)
 		if err != nil {
 			return entry, fmt.Errorf("time %q is not in RFC 3339 form", stored)
@@ -217,24 +175,41 @@ func (e Entry) check() error {
 	return nil
 }
 
-// WithEntries returns a copy of object whose managedFields are the given
-// entries, in the given order. Like the server, it leaves out entries that own
-// nothing, and the list itself if that is empty.
-func WithEntries(object map[string]any, entries []Entry) (map[string]any, error) {
-	copied, err := tree.Copy(object)
+// WithEntries returns a copy of obj whose managedFields are the given entries,
+// in the given order. Like the server, it leaves out entries that own nothing,
+// and the list itself if that is empty. Of two entries with one owner and version
+// a server would keep only the later, so that one gets the fields of both.
+func WithEntries(obj map[string]any, entries []Entry) (map[string]any, error) {
+	copied, err := object.Copy(obj)
 	if err != nil {
 		return nil, err
 	}
 	if copied == nil {
 		copied = map[string]any{}
 	}
-	if err := setEntries(copied, entries); err != nil {
+	if err := setEntries(copied, joinSameOwners(entries)); err != nil {
 		return nil, err
 	}
 	return copied, nil
 }
 
-func setEntries(object map[string]any, entries []Entry) error {
+func joinSameOwners(entries []Entry) []Entry {
+	joined, earlier := slices.Clone(entries), map[Entry]*Entry{}
+	for i := range joined {
+		entry := &joined[i]
+		if entry.Fields == nil || entry.Fields.Empty() {
+			continue
+		}
+		identity := Entry{Manager: entry.Manager, Operation: entry.Operation, APIVersion: entry.APIVersion, Subresource: entry.Subresource}
+		if first := earlier[identity]; first != nil {
+			entry.Fields, first.Fields = entry.Fields.Union(first.Fields), nil
+		}
+		earlier[identity] = entry
+	}
+	return joined
+}
+
+func setEntries(obj map[string]any, entries []Entry) error {
 	var items []any
 	for i, entry := range entries {
 		if entry.Fields == nil || entry.Fields.Empty() {
@@ -247,9 +222,9 @@ func setEntries(object map[string]any, entries []Entry) error {
 		items = append(items, item)
 	}
 	if items == nil {
-		tree.Delete(object, "metadata", "managedFields")
+		object.Delete(obj, "metadata", "managedFields")
 	} else {
-		tree.Set(object, items, "metadata", "managedFields")
+		object.Set(obj, items, "metadata", "managedFields")
 	}
 	return nil
 }

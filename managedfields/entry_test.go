@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 )
 
@@ -24,8 +24,8 @@ func TestStoredEntriesSurviveReadingSortingAndWriting(t *testing.T) {
 			entries = append(entries[1:], entries[0])
 		}
 		managedfields.SortEntries(entries)
-		bare := tree.Clone(step.Result)
-		tree.Delete(bare, "metadata", "managedFields")
+		bare := object.Clone(step.Result)
+		object.Delete(bare, "metadata", "managedFields")
 		written, err := managedfields.WithEntries(bare, entries)
 		rounded := step.Name == "numbers-big/1" // as on the server's own next write
 		if diff := cmp.Diff(step.Result, written); err != nil || (diff != "") != rounded {

@@ -58,8 +58,8 @@ func (e *SchemaError) Error() string {
 // Unwrap returns the faults.
 func (e *SchemaError) Unwrap() error { return e.Err }
 
-// RequestError is the refusal of a request for its envelope: its manager, its
-// subresource, or the identity of its object.
+// RequestError is the refusal of a request before any merge: for its manager,
+// its subresource, or its object's kind, name, uid or resourceVersion.
 type RequestError struct {
 	// Code is the HTTP status that the server answers with.
 	Code int
@@ -80,4 +80,71 @@ type VersionError struct {
 // Error returns the server's message.
 func (e *VersionError) Error() string {
 	return "request to convert CR to an invalid group/version: " + e.APIVersion
+}
+
+// EntryError says which entry is damaged, and why.
+type EntryError struct {
+	// Index is the entry's position in metadata.managedFields, or -1 if that
+	// is not a list at all.
+	Index int
+	// Manager is the entry's manager, if it could be read.
+	Manager string
+	Err     error
+}
+
+// Error names the entry by its position and manager, and gives the cause.
+func (e *EntryError) Error() string {
+	switch {
+	case e.Index < 0:
+		return fmt.Sprintf(".metadata.managedFields: %v", e.Err)
+	case e.Manager == "":
+		return fmt.Sprintf(".metadata.managedFields[%d]: %v", e.Index, e.Err)
+	}
+	return fmt.Sprintf(".metadata.managedFields[%d] (manager %q): %v", e.Index, e.Manager, e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *EntryError) Unwrap() error { return e.Err }
+
+// EntryErrors lists the damaged entries of an object.
+type EntryErrors []*EntryError
+
+// Error describes each damaged entry on a line of its own.
+func (e EntryErrors) Error() string {
+	lines := make([]string, len(e))
+	for i, damaged := range e {
+		lines[i] = damaged.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Unwrap returns the error of each entry.
+func (e EntryErrors) Unwrap() []error {
+	errs := make([]error, len(e))
+	for i, damaged := range e {
+		errs[i] = damaged
+	}
+	return errs
+}
+
+// OptionsError says that the options of [Transfer] or [Forget] ask for nothing,
+// or for things that do not go together.
+type OptionsError struct{ Message string }
+
+// Error returns the message.
+func (e *OptionsError) Error() string { return e.Message }
+
+// FieldError says that one field keeps [Transfer], [Forget] or [Extract] from
+// doing its job, such as a field that is part of an atomic value.
+type FieldError struct {
+	Path fieldpath.Path
+	// Message names the path too. Its wording may change.
+	Message string
+}
+
+// Error returns the message.
+func (e *FieldError) Error() string { return e.Message }
+
+func fieldError(path fieldpath.Path, format string, args ...any) error {
+	return &FieldError{Path: path, Message: fmt.Sprintf(format, args...)}
 }

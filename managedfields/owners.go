@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/locate"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -23,6 +24,8 @@ type Ownership struct {
 	Unmatched []Claim
 
 	catalog *openapi.Catalog
+	// kind is nil if the catalog lacks it.
+	kind *openapi.Kind
 }
 
 // Claim is a path in the set of one entry.
@@ -52,30 +55,56 @@ type Field struct {
 	// [Ownership.Select] returns such fields.
 	Absent bool
 
-	typ locate.Type
+	typ cursor.Type
 	// within is the atomic value that this field lies in, if any.
 	within *Field
 }
 
-// Owners places the object's managedFields in the object. It needs no schema,
+// Owners finds the owners of each field in obj. It needs no schema,
 // and catalog may be nil or lack the kind. Without one, a list's keys are
 // inferred from the managers' paths, and an owned container in which nobody
 // owns anything is taken to be atomic.
-func Owners(object map[string]any, catalog *openapi.Catalog) *Ownership {
-	entries, err := Entries(object)
-	ownership := &Ownership{Entries: entries, catalog: catalog}
-	if err != nil && !errors.As(err, &ownership.Damaged) {
-		ownership.Damaged = EntryErrors{{Err: err}}
-	}
-	ownership.place(object, typeOfObject(object, catalog))
+func Owners(obj map[string]any, catalog *openapi.Catalog) *Ownership {
+	entries, err := Entries(obj)
+	kind, _ := catalog.Lookup(object.APIVersion(obj), object.Kind(obj)) // No schema is needed.
+	ownership := newOwnership(obj, entries, kind)
+	ownership.catalog = catalog
+	errors.As(err, &ownership.Damaged) // Entries has no other error.
 	return ownership
+}
+
+func (o *Ownership) object() map[string]any {
+	obj, _ := o.Root.Value.(map[string]any)
+	return obj
+}
+
+func (o *Ownership) apiVersion() string { return object.APIVersion(o.object()) }
+
+// isRemoved reports whether the object's kind is known to have lost that version.
+func (o *Ownership) isRemoved(apiVersion string) bool {
+	if o.kind == nil {
+		return false
+	}
+	removed, _ := o.catalog.Removed(o.kind, apiVersion)
+	return removed
+}
+
+// unmatchedOf returns the paths of an entry's claims to what the object lacks.
+func (o *Ownership) unmatchedOf(entry *Entry) (paths []fieldpath.Path) {
+	for _, claim := range o.Unmatched {
+		if claim.Owner == entry {
+			paths = append(paths, claim.Path)
+		}
+	}
+	return paths
 }
 
 // Find returns the field at path, or nil. Of duplicates it returns the first.
 func (o *Ownership) Find(path fieldpath.Path) *Field {
 	field := o.Root
 	for _, element := range path {
-		if field = field.child(element); field == nil {
+		field = field.child(element)
+		if field == nil {
 			return nil
 		}
 	}
@@ -133,20 +162,15 @@ func (f *Field) walk(visit func(*Field) bool) {
 	}
 }
 
-func (f *Field) isOwnedBy(managers []string) bool {
-	return slices.ContainsFunc(f.Owners, func(owner *Entry) bool { return slices.Contains(managers, owner.Manager) })
-}
-
 // members returns the owner's paths that equal or extend the claim's.
 func (c Claim) members() []fieldpath.Path {
 	var paths []fieldpath.Path
-	if c.Owner.Fields.Has(c.Path) {
+	owned := cursor.Owned{Inside: c.Owner.Fields}.AtPath(c.Path)
+	if owned.Itself {
 		paths = append(paths, c.Path)
 	}
-	below := c.Owner.Fields
-	for _, element := range c.Path {
-		below = below.WithPrefix(element)
+	if owned.Inside != nil {
+		owned.Inside.Iterate(func(rest fieldpath.Path) { paths = append(paths, slices.Concat(c.Path, rest)) })
 	}
-	below.Iterate(func(rest fieldpath.Path) { paths = append(paths, slices.Concat(c.Path, rest)) })
 	return paths
 }

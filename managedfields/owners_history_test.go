@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
-	"github.com/fieldmerge/fieldmerge/internal/render"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
@@ -50,9 +50,9 @@ func aThing(t rapid.TB, text string) map[string]any {
 }
 
 func identified(fields map[string]any) map[string]any {
-	object := map[string]any{"apiVersion": "example.test/v1", "kind": "Thing", "metadata": map[string]any{"name": "it"}}
-	maps.Copy(object, fields)
-	return object
+	obj := map[string]any{"apiVersion": "example.test/v1", "kind": "Thing", "metadata": map[string]any{"name": "it"}}
+	maps.Copy(obj, fields)
+	return obj
 }
 
 // afterWrites plays steps such as "A apply {note: x}" on live, which may be
@@ -66,19 +66,19 @@ func afterWrites(t *testing.T, catalog *openapi.Catalog, live map[string]any, st
 	return live
 }
 
-func afterWrite(t rapid.TB, catalog *openapi.Catalog, live map[string]any, manager string, apply bool, object map[string]any) map[string]any {
+func afterWrite(t rapid.TB, catalog *openapi.Catalog, live map[string]any, manager string, apply bool, obj map[string]any) map[string]any {
 	t.Helper()
 	server := managedfields.Server{Catalog: catalog}
 	write := server.Apply
 	if !apply {
 		write = server.Update
 		for name, v := range live {
-			if _, replaced := object[name]; !replaced {
-				object[name] = v
+			if _, replaced := obj[name]; !replaced {
+				obj[name] = v
 			}
 		}
 	}
-	result, err := write(managedfields.Request{Live: live, Object: object, Manager: manager, Force: apply})
+	result, err := write(managedfields.Request{Live: live, Object: obj, Manager: manager, Force: apply})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -139,9 +139,9 @@ func randomHistory(t *rapid.T, catalog *openapi.Catalog) (live map[string]any) {
 }
 
 // ownerLines describes the selected fields as "path: managers".
-func ownerLines(object map[string]any, catalog *openapi.Catalog, query managedfields.Query) []string {
+func ownerLines(obj map[string]any, catalog *openapi.Catalog, query managedfields.Query) []string {
 	var lines []string
-	for _, field := range managedfields.Owners(object, catalog).Select(query) {
+	for _, field := range managedfields.Owners(obj, catalog).Select(query) {
 		line := fieldpath.FormatPath(field.Path())
 		if field.Absent {
 			line += " (absent)"
@@ -157,9 +157,9 @@ func ownerLines(object map[string]any, catalog *openapi.Catalog, query managedfi
 }
 
 // storedClaims lists who holds which path of the object, in no order.
-func storedClaims(object map[string]any, catalog *openapi.Catalog) map[string]bool {
+func storedClaims(obj map[string]any, catalog *openapi.Catalog) map[string]bool {
 	claims := map[string]bool{}
-	for _, field := range managedfields.Owners(object, catalog).Select(managedfields.Query{}) {
+	for _, field := range managedfields.Owners(obj, catalog).Select(managedfields.Query{}) {
 		for _, owner := range field.Owners {
 			if !field.Absent {
 				claims[fmt.Sprint(owner, " ", owner.Operation, " ", fieldpath.FormatPath(field.Path()))] = true
@@ -170,10 +170,10 @@ func storedClaims(object map[string]any, catalog *openapi.Catalog) map[string]bo
 }
 
 // valuesOf prints an object without its managedFields.
-func valuesOf(object map[string]any) string {
-	object = tree.Clone(object)
-	tree.Delete(object, "metadata", "managedFields")
-	return string(render.YAML(object))
+func valuesOf(obj map[string]any) string {
+	obj = object.Clone(obj)
+	object.Delete(obj, "metadata", "managedFields")
+	return string(term.YAML(obj))
 }
 
 func patternsOf(t *testing.T, texts ...string) []managedfields.Pattern {

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
@@ -34,7 +34,7 @@ func TestOwnersPlacesKeysWithAndWithoutASchema(t *testing.T) {
 func TestOwnersTellsAnEmptyMapFromAnAtomicOneBySchema(t *testing.T) {
 	catalog := things(t)
 	live := afterWrites(t, catalog, nil, `A apply {opt: {}}`)
-	tree.Set(live, "defaulted", "opt", "a")
+	object.Set(live, "defaulted", "opt", "a")
 	wantLines(t, ownerLines(live, catalog, managedfields.Query{}), ".opt: A", ".opt.a:")
 	wantLines(t, ownerLines(live, nil, managedfields.Query{}), ".opt: A")
 }
@@ -66,8 +66,8 @@ func TestSelect(t *testing.T) {
 	live := afterWrites(t, catalog, nil,
 		`A apply {labels: {app.example/name: x, .hidden: x, gone: x}, ref: {a: x}, env: [{name: e, value: p}], note: n1}`,
 		`B apply {env: [{name: f, value: q}], note: n1}`)
-	tree.Set(live, int64(1), "count")
-	tree.Delete(live, "labels", "gone")
+	object.Set(live, int64(1), "count")
+	object.Delete(live, "labels", "gone")
 	for _, test := range []struct {
 		name  string
 		query managedfields.Query

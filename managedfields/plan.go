@@ -1,12 +1,14 @@
 package managedfields
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -130,26 +132,21 @@ type planner struct {
 }
 
 func (s Server) newPlanner(request Request, result *Result) *planner {
-	if s.Catalog == nil {
-		s.Catalog = openapi.Builtin()
-	}
-	place := func(object map[string]any, entries []Entry) *Ownership {
-		ownership := &Ownership{Entries: entries}
-		ownership.place(object, typeOfObject(result.Object, s.Catalog))
-		return ownership
-	}
-	sent := tree.Clone(request.Object)
+	s.Catalog = cmp.Or(s.Catalog, openapi.Builtin())
+	sent := object.Clone(request.Object)
 	if request.Subresource == subresourceScale {
 		sent = map[string]any{}
-		if replicas, found := tree.Get(request.Object, "spec", "replicas"); found {
-			tree.Set(sent, replicas, result.kind.ReplicasPath...)
+		if replicas, found := object.Get(request.Object, "spec", "replicas"); found {
+			object.Set(sent, replicas, result.kind.ReplicasPath...)
 		}
 	}
 	live := map[string]any{}
 	maps.Copy(live, result.Live)
 	return &planner{
 		server: s, request: request, result: result, contested: map[*Field]bool{},
-		before: place(live, result.Before), after: place(result.Object, result.After), wanted: place(sent, nil),
+		before: newOwnership(live, result.Before, result.kind),
+		after:  newOwnership(result.Object, result.After, result.kind),
+		wanted: newOwnership(sent, nil, result.kind),
 	}
 }
 
@@ -159,7 +156,7 @@ func (p *planner) plan() *Plan {
 		reason = ReasonForce
 	}
 	p.contest(p.result.Forced, ActionTaken, reason)
-	p.walk(versions{p.before.Root, p.after.Root, p.wanted.Root}, nil)
+	p.walk(states{p.before.Root, p.after.Root, p.wanted.Root}, nil)
 	before := slices.Clone(p.result.Before)
 	SortEntries(before)
 	return &Plan{
@@ -179,7 +176,7 @@ func (p *planner) release() *TransferOptions {
 			continue
 		}
 		// Changes come parents first, and a pattern covers what is below it.
-		if last == nil || len(change.Path) < len(last) || !change.Path[:len(last)].Equals(last) {
+		if last == nil || !cursor.HasPrefix(change.Path, last) {
 			last = change.Path
 			p.extendTransfer(transfer, change.New)
 		}

@@ -1,11 +1,12 @@
 package managedfields
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/locate"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // contest adds the changes for the conflicts, one for each path with all its owners.
@@ -25,32 +26,32 @@ func (p *planner) contest(conflicts []Conflict, action Action, reason Reason) {
 	find := fieldFinder{}
 	for _, path := range paths {
 		change := Change{Action: action, Reason: reason, Path: path, Owners: owners[fieldpath.FormatPath(path)]}
-		v := versions{before: find.in(p.before.Root, path), after: find.in(p.wanted.Root, path)}
+		s := states{before: find.in(p.before.Root, path), after: find.in(p.wanted.Root, path)}
 		count := len(p.changes)
-		if v.field() != nil {
-			p.contested[v.before], p.contested[find.in(p.after.Root, path)] = true, true
-			p.differences(v, change)
+		if s.field() != nil {
+			p.contested[s.before], p.contested[find.in(p.after.Root, path)] = true, true
+			p.differences(s, change)
 		}
 		// The path is in another version's schema, or the values differ in form alone.
 		if len(p.changes) == count {
-			change.Old, change.New = v.before, v.after
+			change.Old, change.New = s.before, s.after
 			p.changes = append(p.changes, change)
 		}
 	}
 }
 
 // differences narrows a conflict on an atomic value to the parts that differ.
-func (p *planner) differences(v versions, change Change) {
-	if v.before != nil && v.after != nil && tree.Equal(v.before.Value, v.after.Value) {
+func (p *planner) differences(s states, change Change) {
+	if s.before != nil && s.after != nil && object.Equal(s.before.Value, s.after.Value) {
 		return
 	}
-	if v.before == nil || v.after == nil || v.isWhole() {
-		p.add(v, change)
+	if s.before == nil || s.after == nil || s.isWhole() {
+		p.add(s, change)
 		return
 	}
-	parts, reordered := v.parts()
+	parts, reordered := s.parts()
 	if reordered {
-		p.add(v, change)
+		p.add(s, change)
 		return
 	}
 	for _, part := range parts {
@@ -60,10 +61,8 @@ func (p *planner) differences(v versions, change Change) {
 
 // outOfScale restates a conflict on a Scale for the object that is scaled.
 func (p *planner) outOfScale(c Conflict) Conflict {
-	c.Path = namesPath(p.result.kind.ReplicasPath...)
-	at := slices.IndexFunc(p.result.Before, func(e Entry) bool {
-		return e.Manager == c.Owner.Manager && e.Operation == c.Owner.Operation && e.Subresource == c.Owner.Subresource
-	})
+	c.Path = object.Path(p.result.kind.ReplicasPath...)
+	at := slices.IndexFunc(p.result.Before, c.Owner.sameWriter)
 	if at >= 0 {
 		c.Owner = p.result.Before[at]
 	}
@@ -71,7 +70,7 @@ func (p *planner) outOfScale(c Conflict) Conflict {
 }
 
 // fieldFinder is [Ownership.Find] for many paths: it indexes each list once.
-type fieldFinder map[*Field]map[string]*Field
+type fieldFinder map[*Field]*cursor.ByElement[*Field]
 
 func (f fieldFinder) in(field *Field, path fieldpath.Path) *Field {
 	for _, element := range path {
@@ -83,12 +82,12 @@ func (f fieldFinder) in(field *Field, path fieldpath.Path) *Field {
 			continue
 		}
 		if f[field] == nil {
-			f[field] = map[string]*Field{}
-			for _, item := range slices.Backward(field.Children) {
-				f[field][locate.ID(item.Element)] = item
+			f[field] = &cursor.ByElement[*Field]{}
+			for _, item := range field.Children {
+				f[field].Add(item.Element, item)
 			}
 		}
-		field = f[field][locate.ID(element)]
+		field = cmp.Or(f[field].Get(element)...)
 	}
 	return field
 }

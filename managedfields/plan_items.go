@@ -5,16 +5,15 @@ import (
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/locate"
-	"github.com/fieldmerge/fieldmerge/value"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 )
 
 // eachStaying visits the parts of every container that was there, was sent and stays.
-func eachStaying(v versions, visit func(parts []versions)) {
-	if v.before == nil || v.after == nil || v.wanted == nil || v.after.Atomic || v.isWhole() {
+func eachStaying(s states, visit func(parts []states)) {
+	if s.before == nil || s.after == nil || s.wanted == nil || s.after.Atomic || s.isWhole() {
 		return
 	}
-	parts, _ := v.parts()
+	parts, _ := s.parts()
 	visit(parts)
 	for _, part := range parts {
 		eachStaying(part, visit)
@@ -23,7 +22,7 @@ func eachStaying(v versions, visit func(parts []versions)) {
 
 // twins finds the added items that were probably meant to be a live one: the two
 // agree on the key fields that both have, but one has a key field more.
-func twins(items []versions) []Warning {
+func twins(items []states) []Warning {
 	var unsent []*Field
 	for _, item := range items {
 		if item.before != nil && item.after != nil && item.wanted == nil && item.after.Element.Key != nil {
@@ -38,13 +37,13 @@ func twins(items []versions) []Warning {
 			continue
 		}
 		key := writtenKey(item.wanted)
-		names := keyNames(key)
+		names := strings.Join(cursor.KeyNames(key), "\x00")
 		if indexes[names] == nil {
-			indexes[names] = newTwinIndex(unsent, key)
+			indexes[names] = newTwinIndex(unsent, cursor.KeyNames(key))
 		}
 		if twin := indexes[names].find(key); twin != nil {
 			all = append(all, warning(WarnTwinItem, item.after.Path(), "this adds a second item beside %s, since the two give different key fields",
-				fieldpath.FormatPath(fieldpath.Path{twin.Element})))
+				cursor.Text(twin.Element)))
 		}
 	}
 	return all
@@ -52,60 +51,44 @@ func twins(items []versions) []Warning {
 
 // twinIndex holds live items by the key fields that they share with one form of key.
 type twinIndex struct {
-	shared []value.FieldList // one example of each set of shared fields
-	items  map[string]*Field
+	shared [][]string // each combination of shared fields
+	items  cursor.ByElement[*Field]
 }
 
-func newTwinIndex(items []*Field, form value.FieldList) *twinIndex {
-	index := &twinIndex{items: map[string]*Field{}}
+func newTwinIndex(items []*Field, form []string) *twinIndex {
+	index := &twinIndex{}
 	for _, item := range slices.Backward(items) {
 		key := writtenKey(item)
-		shared := restrictKey(key, form)
-		if len(shared) == 0 || len(shared) == len(key) && len(shared) == len(form) {
+		shared := cursor.KeyPart(key, func(name string) bool { return slices.Contains(form, name) })
+		names := cursor.KeyNames(shared)
+		if len(names) == 0 || slices.Equal(cursor.KeyNames(key), form) {
 			continue
 		}
-		index.items[locate.ID(fieldpath.PathElement{Key: &shared})] = item
-		if !slices.ContainsFunc(index.shared, func(known value.FieldList) bool { return keyNames(known) == keyNames(shared) }) {
-			index.shared = append(index.shared, shared)
+		index.items.Add(shared, item)
+		if !slices.ContainsFunc(index.shared, func(known []string) bool { return slices.Equal(known, names) }) {
+			index.shared = append(index.shared, names)
 		}
 	}
 	return index
 }
 
-func (x *twinIndex) find(key value.FieldList) *Field {
-	for _, form := range x.shared {
-		shared := restrictKey(key, form)
-		if item := x.items[locate.ID(fieldpath.PathElement{Key: &shared})]; item != nil {
-			return item
+func (x *twinIndex) find(key fieldpath.PathElement) *Field {
+	for _, names := range x.shared {
+		if items := x.items.Get(cursor.KeyPart(key, func(name string) bool { return slices.Contains(names, name) })); items != nil {
+			return items[len(items)-1] // the first of the list
 		}
 	}
 	return nil
 }
 
 // writtenKey returns an item's key without the fields that only a default gives it.
-func writtenKey(item *Field) value.FieldList {
-	return slices.DeleteFunc(slices.Clone(*item.Element.Key), func(f value.Field) bool {
-		return item.child(fieldpath.FieldNameElement(f.Name)) == nil
-	})
-}
-
-func restrictKey(key, form value.FieldList) value.FieldList {
-	return slices.DeleteFunc(slices.Clone(key), func(f value.Field) bool {
-		return !slices.ContainsFunc(form, func(other value.Field) bool { return other.Name == f.Name })
-	})
-}
-
-func keyNames(key value.FieldList) string {
-	names := make([]string, len(key))
-	for i, f := range key {
-		names[i] = f.Name
-	}
-	return strings.Join(names, "\x00")
+func writtenKey(item *Field) fieldpath.PathElement {
+	return cursor.KeyPart(item.Element, func(name string) bool { return item.child(fieldpath.FieldNameElement(name)) != nil })
 }
 
 // leftBehind finds such fields as rollingUpdate beside a type that is no longer
 // RollingUpdate. Schemas do not declare these unions; the names give them away.
-func (p *planner) leftBehind(fields []versions) []Warning {
+func (p *planner) leftBehind(fields []states) []Warning {
 	former := map[string]string{}
 	for _, f := range fields {
 		if f.before != nil && f.after != nil && f.after.Element.FieldName != nil {

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
-	"github.com/fieldmerge/fieldmerge/openapi"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/words"
 )
 
 // WarningRule names a kind of [Warning].
@@ -55,7 +55,7 @@ func (p *planner) warnings() []Warning {
 	if !p.isApply() {
 		return all
 	}
-	eachStaying(versions{p.before.Root, p.after.Root, p.wanted.Root}, func(parts []versions) {
+	eachStaying(states{p.before.Root, p.after.Root, p.wanted.Root}, func(parts []states) {
 		all = append(append(all, twins(parts)...), p.leftBehind(parts)...)
 	})
 	return slices.Concat(all, p.stringDataWarnings(), p.droppedWarnings(), p.migrationWarnings(), p.faultWarnings())
@@ -79,7 +79,7 @@ func (p *planner) resultWarnings() []Warning {
 		all = append(all, warning(WarnEntryDropped, nil, "%q loses all its fields, since %s no longer exists", entry.Manager, entry.APIVersion))
 	}
 	if folded := p.foldedManagers(); len(folded) > 0 {
-		all = append(all, warning(WarnEntriesFolded, nil, "an object has at most %d updaters, so the fields of %s go to %q", maxUpdaters, someOf(folded), ancientChanges))
+		all = append(all, warning(WarnEntriesFolded, nil, "an object has at most %d updaters, so the fields of %s go to %q", maxUpdaters, words.Some(folded, 3), ancientChanges))
 	}
 	return all
 }
@@ -88,7 +88,7 @@ func (p *planner) resultWarnings() []Warning {
 func (p *planner) foldedManagers() []string {
 	var names []string
 	for _, ancient := range p.result.After {
-		if ancient.Manager != ancientChanges {
+		if !isAncient(ancient) {
 			continue
 		}
 		for _, entry := range p.result.Before {
@@ -101,12 +101,12 @@ func (p *planner) foldedManagers() []string {
 }
 
 func (p *planner) trackingWarnings() []Warning {
-	tracked := len(tree.List(p.request.Live, "metadata", "managedFields")) > 0
-	switch sent := tree.List(p.request.Object, "metadata", "managedFields"); {
+	tracked := len(object.ManagedFields(p.request.Live)) > 0
+	switch sent := object.ManagedFields(p.request.Object); {
 	case p.result.OwnershipError != nil:
 		return []Warning{warning(WarnOwnershipErased, nil, "this update erases all ownership, which the server cannot compute: %v", p.result.OwnershipError)}
-	case tracked && len(p.result.After) == 0 && sent != nil && len(sent) <= 1 && (len(sent) == 0 || tree.Equal(sent[0], map[string]any{})):
-		return []Warning{warning(WarnOwnershipErased, namesPath("metadata", "managedFields"), "this empty list erases all ownership; leave it out to keep the owners")}
+	case tracked && len(p.result.After) == 0 && sent != nil && len(sent) <= 1 && (len(sent) == 0 || object.Equal(sent[0], map[string]any{})):
+		return []Warning{warning(WarnOwnershipErased, object.Path("metadata", "managedFields"), "this empty list erases all ownership; leave it out to keep the owners")}
 	case !tracked && p.request.Live != nil:
 		return []Warning{warning(WarnNoManagedFields, nil, "the live object has no managedFields; was it saved without --show-managed-fields?")}
 	}
@@ -116,9 +116,9 @@ func (p *planner) trackingWarnings() []Warning {
 func (p *planner) unwrittenWarnings() []Warning {
 	var all []Warning
 	for _, name := range []string{"spec", "status"} {
-		path := namesPath(name)
+		path := object.Path(name)
 		sent := p.wanted.Find(path)
-		if sent == nil || len(sent.Children) == 0 || !p.isUnwritten(path[0]) || tree.Equal(sent.Value, p.result.Object[name]) {
+		if sent == nil || len(sent.Children) == 0 || !p.isUnwritten(path[0]) || object.Equal(sent.Value, p.result.Object[name]) {
 			continue
 		}
 		message := "it is written only through the status subresource, and ignored here"
@@ -130,22 +130,18 @@ func (p *planner) unwrittenWarnings() []Warning {
 	return all
 }
 
-func (p *planner) isSecret() bool {
-	return p.result.kind.GroupVersionKind == openapi.GroupVersionKind{Version: "v1", Kind: "Secret"}
-}
-
 func (p *planner) stringDataWarnings() []Warning {
-	if !p.isSecret() {
+	if p.result.kind.GroupVersionKind != secretKind {
 		return nil
 	}
 	var all []Warning
-	sent := tree.Map(p.request.Object, "stringData")
+	sent := object.Map(p.request.Object, "stringData")
 	if len(sent) > 0 {
-		all = append(all, warning(WarnStringData, namesPath("stringData"), "its keys are stored in .data, where no apply removes them and no conflict guards them; use .data"))
+		all = append(all, warning(WarnStringData, object.Path("stringData"), "its keys are stored in .data, where no apply removes them and no conflict guards them; use .data"))
 	}
-	for _, key := range childrenOf[map[string]any](p.after.Find(namesPath("data"))) {
+	for _, key := range childrenOf[map[string]any](p.after.Find(object.Path("data"))) {
 		name := *key.Element.FieldName
-		if _, listed := sent[name]; !listed && len(key.Owners) == 0 && p.previous().Has(namesPath("stringData", name)) {
+		if _, listed := sent[name]; !listed && len(key.Owners) == 0 && p.previous().Has(object.Path("stringData", name)) {
 			all = append(all, p.withAdoption(key, warning(WarnStringData, key.Path(), "it stays, though you dropped it from .stringData")))
 		}
 	}
@@ -164,28 +160,21 @@ func (p *planner) withAdoption(field *Field, w Warning) Warning {
 }
 
 // previous returns what the writer owned.
-func (p *planner) previous() *fieldpath.Set { return p.writersSet(p.result.Before) }
-
-func (p *planner) writersSet(entries []Entry) *fieldpath.Set {
-	for i := range entries {
-		if p.isWriter(&entries[i]) {
-			return entries[i].Fields
-		}
-	}
-	return fieldpath.NewSet()
+func (p *planner) previous() *fieldpath.Set {
+	return entryList(p.result.Before).of(p.result.owner).Fields
 }
 
 func (p *planner) droppedWarnings() []Warning {
 	var all []Warning
 	if names := p.result.kind.ReplicasPath; names != nil {
-		path := namesPath(names...)
+		path := object.Path(names...)
 		old, stored := p.before.Find(path), p.after.Find(path)
-		if p.writerOwns(old) && (stored == nil || len(stored.Owners) == 0 && !tree.Equal(old.Value, stored.Value)) {
+		if p.writerOwns(old) && (stored == nil || len(stored.Owners) == 0 && !object.Equal(old.Value, stored.Value)) {
 			all = append(all, warning(WarnReplicasDropped, path,
 				"nobody else owns it, so dropping it resets %v to the default; first let the autoscaler take it, or forget your claim", old.Value))
 		}
 	}
-	previous, next := p.previous(), p.writersSet(p.result.After)
+	previous, next := p.previous(), entryList(p.result.After).of(p.result.owner).Fields
 	if !previous.Empty() && !next.Empty() && !sharesTopField(previous, next) {
 		all = append(all, warning(WarnAllDropped, nil,
 			"the manifest has nothing of what %q applied before; if two manifests use this name, give each its own", p.request.Manager))
@@ -194,21 +183,19 @@ func (p *planner) droppedWarnings() []Warning {
 }
 
 func sharesTopField(a, b *fieldpath.Set) bool {
-	shared := false
-	look := func(element fieldpath.PathElement) {
-		_, isParent := b.Children.Get(element)
-		shared = shared || isParent || b.Members.Has(element)
+	for element := range (cursor.Owned{Inside: a}).Children() {
+		if hasPartIn(b, fieldpath.Path{element}) {
+			return true
+		}
 	}
-	a.Members.Iterate(look)
-	a.Children.Iterate(look)
-	return shared
+	return false
 }
 
 // migrationWarnings tells what "kubectl apply --server-side" does after the
 // server: it gives the applier the entries that hold the last-applied
 // annotation, and applies again.
 func (p *planner) migrationWarnings() []Warning {
-	annotation := p.after.Find(namesPath("metadata", "annotations", lastAppliedAnnotation))
+	annotation := p.after.Find(object.Path("metadata", "annotations", lastAppliedAnnotation))
 	if annotation == nil || p.request.Subresource != "" {
 		return nil
 	}
@@ -229,18 +216,10 @@ func (p *planner) migrationWarnings() []Warning {
 	})
 	effect := "and applies again"
 	if len(removed) > 0 {
-		effect = "and so removes, or resets to the default, " + someOf(removed)
+		effect = "and so removes, or resets to the default, " + words.Some(removed, 3)
 	}
 	return []Warning{warning(WarnKubectlMigration, nil,
 		"this is what the server does; the kubectl program then moves the fields of %q to you, %s", annotation.Owners[at].Manager, effect)}
-}
-
-func someOf(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }
 
 // faultWarnings compares with the corrected mode, which differs only in pruning.
@@ -251,7 +230,7 @@ func (p *planner) faultWarnings() []Warning {
 	corrected := p.server
 	corrected.Corrected = true
 	result, err := corrected.Apply(p.request)
-	if err != nil || tree.Equal(withoutManagedFields(p.result.Object), withoutManagedFields(result.Object)) {
+	if err != nil || object.Equal(object.WithoutManagedFields(p.result.Object), object.WithoutManagedFields(result.Object)) {
 		return nil
 	}
 	var all []Warning

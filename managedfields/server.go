@@ -1,6 +1,7 @@
 package managedfields
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
@@ -27,10 +28,10 @@ type Server struct {
 	Corrected bool
 }
 
-// ConvertFunc returns object at another apiVersion. It may change object, which
+// ConvertFunc returns obj at another apiVersion. It may change obj, which
 // may be a part of a whole one. It is called from each goroutine that uses the
 // [Server].
-type ConvertFunc func(object map[string]any, apiVersion string) (map[string]any, error)
+type ConvertFunc func(obj map[string]any, apiVersion string) (map[string]any, error)
 
 // Request is one write.
 type Request struct {
@@ -101,9 +102,7 @@ func (s Server) Update(request Request) (*Result, error) {
 }
 
 func (s Server) predict(request Request, operation Operation) (*Result, error) {
-	if s.Catalog == nil {
-		s.Catalog = openapi.Builtin()
-	}
+	s.Catalog = cmp.Or(s.Catalog, openapi.Builtin())
 	if s.Now == nil {
 		s.Now = time.Now
 	}

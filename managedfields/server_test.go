@@ -12,21 +12,21 @@ import (
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
-func objectFrom(t *testing.T, text string) (object map[string]any) {
+func objectFrom(t *testing.T, text string) (obj map[string]any) {
 	t.Helper()
 	converted, err := yaml.YAMLToJSON([]byte(text))
 	if err == nil {
-		err = kjson.UnmarshalCaseSensitivePreserveInts(converted, &object)
+		err = kjson.UnmarshalCaseSensitivePreserveInts(converted, &obj)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return object
+	return obj
 }
 
 // envelope makes objects named x of one kind.
@@ -43,11 +43,11 @@ func (e envelope) with(body string, entries ...string) map[string]any {
 		part := strings.SplitN(entry, " ", 4)
 		items = append(items, fmt.Sprintf("{manager: %s, operation: %s, apiVersion: %s, fieldsType: FieldsV1, fieldsV1: %s}", part[0], part[1], part[2], part[3]))
 	}
-	object := objectFrom(e.T, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: x, managedFields: [%s]}, %s}", e.apiVersion, e.kind, strings.Join(items, ","), body))
+	obj := objectFrom(e.T, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: x, managedFields: [%s]}, %s}", e.apiVersion, e.kind, strings.Join(items, ","), body))
 	if items == nil {
-		tree.Delete(object, "metadata", "managedFields")
+		object.Delete(obj, "metadata", "managedFields")
 	}
-	return object
+	return obj
 }
 
 func (e envelope) must(result *managedfields.Result, err error) *managedfields.Result {
@@ -169,16 +169,16 @@ func TestOtherVersions(t *testing.T) {
 	request := managedfields.Request{Live: live, Object: e.with(`spec: {new: q}`), Manager: "a"}
 	e.wantText(e.must(server.Apply(request)).ApproximateVersions, "[w.test/v1]")
 
-	server.Convert = func(object map[string]any, apiVersion string) (map[string]any, error) {
+	server.Convert = func(obj map[string]any, apiVersion string) (map[string]any, error) {
 		from, to := "old", "new"
 		if apiVersion == "w.test/v1" {
 			from, to = to, from
 		}
-		if spec := tree.Map(object, "spec"); spec[from] != nil {
+		if spec := object.Map(obj, "spec"); spec[from] != nil {
 			spec[to] = spec[from]
 			delete(spec, from)
 		}
-		return object, nil
+		return obj, nil
 	}
 	_, err := server.Apply(request)
 	e.wantText(err, `Apply failed with 1 conflict: conflict with "b": .spec.old`)
@@ -200,7 +200,7 @@ func TestScale(t *testing.T) {
 		Manager: "hpa", Subresource: "scale",
 	}
 	result := e.must(server.Update(request))
-	e.wantText(tree.Map(result.Object, "spec")["replicas"], "7")
+	e.wantText(object.Map(result.Object, "spec")["replicas"], "7")
 	e.wantText(ownedFields(result), `["a": .spec.paused "hpa" with subresource "scale" using apps/v1: .spec.replicas]`)
 	e.wantText(result.After[1].Time.IsZero(), "true")
 
@@ -259,16 +259,16 @@ func TestDamagedLiveEntriesStopAnApplyAndGoWithAnUpdate(t *testing.T) {
 func TestBadRequests(t *testing.T) {
 	e := envelope{t, "v1", "ConfigMap"}
 	holding := func(v any) map[string]any {
-		object := e.with("")
-		object["data"] = map[string]any{"a": v}
-		return object
+		obj := e.with("")
+		obj["data"] = map[string]any{"a": v}
+		return obj
 	}
 	cyclic := map[string]any{}
 	cyclic["self"] = cyclic
 	inNamespace := func(namespace string) map[string]any {
-		object := e.with("")
-		tree.Set(object, namespace, "metadata", "namespace")
-		return object
+		obj := e.with("")
+		object.Set(obj, namespace, "metadata", "namespace")
+		return obj
 	}
 	server := managedfields.Server{Catalog: openapi.Join(openapi.Builtin(), widgetCatalog(t, "None"))}
 	for want, request := range map[string]managedfields.Request{
@@ -305,7 +305,7 @@ func TestEmptyLabelsMoveTheTimeOfACustomResourceOnly(t *testing.T) {
 			Now:     func() time.Time { seconds++; return time.Unix(seconds, 0) },
 		}
 		request := managedfields.Request{Object: e.with(""), Manager: "a"}
-		tree.Set(request.Object, map[string]any{}, "metadata", "labels")
+		object.Set(request.Object, map[string]any{}, "metadata", "labels")
 		first := e.must(server.Apply(request))
 		request.Live = first.Object
 		if moved := e.must(server.Apply(request)).After[0].Time.After(first.After[0].Time); moved != wantMoved {

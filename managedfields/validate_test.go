@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
@@ -100,5 +100,12 @@ func TestValidateAgreesWithARealServer(t *testing.T) {
 	}
 	if refused < 15 {
 		t.Errorf("only %d refusals were compared", refused)
+	}
+}
+
+func TestValidateKnowsTheBuiltinKindsAsServerDoes(t *testing.T) {
+	faults, err := managedfields.Validate(aThing(t, `{apiVersion: v1, kind: ConfigMap, dta: {}}`), nil)
+	if err != nil || len(faults) != 1 || !faults[0].UnknownField {
+		t.Errorf("got %+v, %v; want one unknown field", faults, err)
 	}
 }

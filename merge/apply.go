@@ -3,10 +3,10 @@ package merge
 import (
 	"slices"
 
-	"github.com/fieldmerge/fieldmerge/internal/datum"
-	"github.com/fieldmerge/fieldmerge/internal/packed"
-	"github.com/fieldmerge/fieldmerge/internal/shape"
-	"github.com/fieldmerge/fieldmerge/internal/walk"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
+	"github.com/fieldmerge/fieldmerge/internal/engine/walk"
 	"github.com/fieldmerge/fieldmerge/typed"
 )
 
@@ -28,6 +28,31 @@ type outcome struct {
 	differs bool // from the live object; if false, it still may
 }
 
+// apply is defined as: merge, prune in steps (prune.go), compare the whole result
+// with the live object, and settle the owners. Short cuts skip parts of that where
+// these facts prove the answer to be the same:
+//
+//	sound      both objects are valid, apart from duplicate items
+//	unchanged  merging the configuration gives the live object back
+//	regular    pruning cannot take away a path of the configuration (see walk.Survey)
+//	suspects   the caller's old paths that pruning must look at: those that it gave
+//	           up if the apply is regular and its version stays, else all of them
+//	plain      the converter returns the live object itself for every manager
+//
+//	Short cut               Holds if                                        Decided in
+//	prune nothing           the caller owned nothing; or sound, plain and   prunesNothing
+//	                        no suspects
+//	prune in one walk       sound, plain, all managers at the request's     abandoned
+//	                        version, and no empty associative list
+//	build no object         sound, unchanged, and either of the above       apply,
+//	                        finds nothing to prune                          keepsAllOfLive
+//	compare only what       the result is sound: both objects are, and      apply
+//	others own              it was not pruned in steps
+//	skip the last equality  sound, not unchanged, and nothing pruned; or    mergeAndPrune
+//	test                    regular, and one walk pruned something
+//
+// The corrected mode (corrected.go) has its own way to prune, and needs neither
+// regular nor plain.
 func (r *request) apply(config *typed.TypedValue, force bool) (*typed.TypedValue, error) {
 	a, err := r.prepare(config)
 	if err != nil {
@@ -77,7 +102,8 @@ func (r *request) prepare(config *typed.TypedValue) (application, error) {
 	}
 	r.own(r.tracked(a.survey.Set, r.version), true)
 	a.survey.Regular = a.survey.Regular && r.caller.set == a.survey.Set
-	if a.suspects = r.last.set; r.last.version == r.version && (a.survey.Regular || r.corrected) {
+	a.suspects = r.last.set
+	if r.last.version == r.version && (a.survey.Regular || r.corrected) {
 		a.suspects = packed.Difference(r.last.set, r.caller.set)
 	}
 	return a, nil

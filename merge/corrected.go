@@ -2,9 +2,9 @@ package merge
 
 import (
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/link"
-	"github.com/fieldmerge/fieldmerge/internal/packed"
-	"github.com/fieldmerge/fieldmerge/internal/walk"
+	"github.com/fieldmerge/fieldmerge/internal/engine/link"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/walk"
 	"github.com/fieldmerge/fieldmerge/typed"
 )
 

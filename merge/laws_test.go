@@ -10,7 +10,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/fixture"
 	"github.com/fieldmerge/fieldmerge/internal/fixture/engine"
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 )
 
 var histories = flag.Uint64("histories", 250, "the number of random histories for each law")

@@ -3,8 +3,8 @@ package openapi
 import (
 	"sync"
 
-	"github.com/fieldmerge/fieldmerge/internal/builtin"
-	"github.com/fieldmerge/fieldmerge/internal/resources"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/resources"
 	"github.com/fieldmerge/fieldmerge/schema"
 	"github.com/fieldmerge/fieldmerge/typed"
 )

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldmerge/fieldmerge/internal/builtin"
-	"github.com/fieldmerge/fieldmerge/internal/nearest"
+	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/schema"
 	"github.com/fieldmerge/fieldmerge/typed"
 )
@@ -93,7 +92,7 @@ func (e *UnknownKindError) nearestKind() (GroupVersionKind, bool) {
 	if moved, ok := byName[e.Kind]; ok {
 		return moved, true
 	}
-	name, ok := nearest.Name(e.Kind, names)
+	name, ok := words.Nearest(e.Kind, names)
 	return byName[name], ok
 }
 
@@ -129,6 +128,29 @@ func (c *Catalog) Versions(group, kind string) []string {
 	}
 	slices.Sort(versions)
 	return slices.Compact(versions)
+}
+
+// Removed reports whether apiVersion is a former version of kind, which is one
+// of the catalog's. A managedFields entry at such a version makes every apply of
+// a custom resource fail; for a built-in kind the server drops the entry.
+//
+// Only a CustomResourceDefinition and the built-in kinds list all their versions.
+// OpenAPI leaves out those that are merely not served, so for a version that it
+// lacks both results are false.
+func (c *Catalog) Removed(kind *Kind, apiVersion string) (removed, known bool) {
+	other, err := c.Lookup(apiVersion, kind.Kind)
+	// The deduced type is the answer to any question, and so proves nothing.
+	missing := errors.As(err, new(*UnknownKindError)) || err == nil && other.Source == SourceDeduced && kind.Source != SourceDeduced
+	switch {
+	case !missing:
+		return false, true
+	case kind.Source == SourceCRD:
+		return true, true
+	case len(Builtin().Versions(kind.Group, kind.Kind)) > 0:
+		_, err := Builtin().Lookup(apiVersion, kind.Kind)
+		return err != nil, true
+	}
+	return false, false
 }
 
 func (l *layer) versions(group, kind string) []string {
@@ -171,64 +193,4 @@ func (c *Catalog) Warnings() []string {
 	}
 	slices.Sort(warnings)
 	return slices.Compact(warnings)
-}
-
-// MergeSchema returns the merge schema that the catalog was loaded from, or
-// nil. Such a schema names no kinds: see [Catalog.WithType].
-func (c *Catalog) MergeSchema() *schema.Schema {
-	for _, l := range c.all() {
-		if l.mergeSchema != nil {
-			return l.mergeSchema
-		}
-	}
-	return nil
-}
-
-// WithType returns a catalog that answers for every kind with the named type of
-// the catalog's merge schema. A struct that does not declare apiVersion, kind
-// or metadata gets them as Kubernetes defines them.
-func (c *Catalog) WithType(name string) (*Catalog, error) {
-	var names []string
-	for _, l := range c.all() {
-		if l.mergeSchema == nil {
-			continue
-		}
-		if _, found := l.mergeSchema.FindNamedType(name); found {
-			kind := &Kind{Type: withEnvelope(l.mergeSchema, name), Source: SourceMergeSchema, Served: true}
-			return catalogOf(&layer{everyKind: kind, mergeSchema: l.mergeSchema}), nil
-		}
-		for _, definition := range l.mergeSchema.Types {
-			names = append(names, definition.Name)
-		}
-	}
-	if names == nil {
-		return nil, errors.New("a type can only be chosen from a merge schema, and none was given")
-	}
-	const shown = 20
-	if len(names) > shown {
-		names = append(names[:shown], fmt.Sprintf("and %d more", len(names)-shown))
-	}
-	return nil, fmt.Errorf("the merge schema has no type %q; it has %s", name, strings.Join(names, ", "))
-}
-
-func withEnvelope(s *schema.Schema, name string) typed.ParseableType {
-	root, _ := s.FindNamedType(name)
-	text, metadata := schema.String, builtin.ObjectMeta
-	missing := slices.DeleteFunc([]schema.StructField{
-		{Name: "apiVersion", Type: schema.TypeRef{Inlined: schema.Atom{Scalar: &text}}},
-		{Name: "kind", Type: schema.TypeRef{Inlined: schema.Atom{Scalar: &text}}},
-		{Name: "metadata", Type: schema.TypeRef{NamedType: &metadata}},
-	}, func(field schema.StructField) bool {
-		return root.Map == nil || slices.ContainsFunc(root.Fields, func(f schema.StructField) bool { return f.Name == field.Name })
-	})
-	if len(missing) == 0 {
-		return typed.ParseableType{Schema: s, TypeRef: schema.TypeRef{NamedType: &name}}
-	}
-	// The original stays, because the type may contain itself.
-	whole := schema.TypeDef{Name: name + " with envelope", Atom: schema.Atom{Map: &schema.Map{
-		Fields:              slices.Concat(missing, root.Fields),
-		ElementType:         root.Map.ElementType,
-		ElementRelationship: root.Map.ElementRelationship,
-	}}}
-	return namedType(whole.Name, withObjectMeta(slices.Concat(s.Types, []schema.TypeDef{whole})))
 }

@@ -1,136 +1,66 @@
 package openapi
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/fieldmerge/fieldmerge/internal/builtin"
-	"github.com/fieldmerge/fieldmerge/internal/structural"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
+	"github.com/fieldmerge/fieldmerge/internal/kube/crd"
+	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/schema"
 )
 
-const crdKind = "CustomResourceDefinition"
-
-type crdSpec struct {
-	Group string `json:"group"`
-	Scope Scope  `json:"scope"`
-	Names struct {
-		Kind   string `json:"kind"`
-		Plural string `json:"plural"`
-	} `json:"names"`
-	PreserveUnknownFields bool `json:"preserveUnknownFields"`
-	Conversion            struct {
-		Strategy string `json:"strategy"`
-	} `json:"conversion"`
-	Versions []crdVersion `json:"versions"`
-}
-
-type crdVersion struct {
-	Name         string `json:"name"`
-	Served       bool   `json:"served"`
-	Storage      bool   `json:"storage"`
-	Subresources struct {
-		Status *struct{} `json:"status"`
-		Scale  *struct {
-			SpecReplicasPath string `json:"specReplicasPath"`
-		} `json:"scale"`
-	} `json:"subresources"`
-}
-
 // FromCRD returns a catalog of every version of a CustomResourceDefinition,
 // served or not.
-func FromCRD(crd map[string]any) (*Catalog, error) {
-	l, err := readCRD(crd)
+func FromCRD(definition map[string]any) (*Catalog, error) {
+	name := object.String(definition, "metadata", "name")
+	content, err := object.Copy(definition)
 	if err != nil {
-		return nil, fmt.Errorf("%s %q: %w", crdKind, tree.String(crd, "metadata", "name"), err)
+		return nil, &crd.Error{Name: name, Err: err}
 	}
-	return catalogOf(l), nil
-}
-
-func readCRD(input map[string]any) (*layer, error) {
-	crd, err := tree.Copy(input)
-	if err != nil {
-		return nil, err
-	}
-	spec, err := readCRDSpec(crd)
+	d, err := crd.Read(content)
 	if err != nil {
 		return nil, err
 	}
 	l := &layer{kinds: map[GroupVersionKind]func() (*Kind, error){}, complete: true}
-	for i, item := range tree.List(crd, "spec", "versions") {
-		version, _ := item.(map[string]any)
-		kind, err := spec.kind(spec.Versions[i], tree.Map(version, "schema", "openAPIV3Schema"))
-		if err == nil && l.kinds[kind.GroupVersionKind] != nil {
-			err = fmt.Errorf(".name: version %q is listed twice", kind.Version)
-		}
+	stored := object.List(content, "spec", "versions")
+	if len(stored) != len(d.Versions) { // encoding/json also reads "Versions"
+		return nil, &crd.Error{Name: name, Err: errors.New(".spec.versions is missing")}
+	}
+	for i, version := range d.Versions {
+		fields, _ := stored[i].(map[string]any)
+		kind, err := customKind(d, version, object.Map(fields, "schema", "openAPIV3Schema"))
 		if err != nil {
-			return nil, fmt.Errorf(".spec.versions[%d]%w", i, err)
+			return nil, &crd.Error{Name: name, Err: fmt.Errorf(".spec.versions[%d]%w", i, err)}
 		}
 		l.kinds[kind.GroupVersionKind] = func() (*Kind, error) { return kind, nil }
 	}
-	return l, nil
+	return catalogOf(l), nil
 }
 
-func readCRDSpec(crd map[string]any) (*crdSpec, error) {
-	if kind := tree.String(crd, "kind"); kind != crdKind {
-		return nil, fmt.Errorf(".kind is %q", kind)
-	}
-	if apiVersion := tree.String(crd, "apiVersion"); apiVersion != "apiextensions.k8s.io/v1" {
-		return nil, fmt.Errorf(".apiVersion is %q; only apiextensions.k8s.io/v1 is served since Kubernetes 1.22", apiVersion)
-	}
-	text, err := json.Marshal(crd["spec"])
-	if err != nil {
-		return nil, err
-	}
-	var spec crdSpec
-	if err := json.Unmarshal(text, &spec); err != nil {
-		var mismatch *json.UnmarshalTypeError
-		if errors.As(err, &mismatch) {
-			return nil, fmt.Errorf("%s: unexpected %s", strings.TrimSuffix(".spec."+mismatch.Field, "."), mismatch.Value)
-		}
-		return nil, err
-	}
-	switch {
-	case spec.Group == "":
-		return nil, errors.New(".spec.group is missing")
-	case spec.Names.Kind == "":
-		return nil, errors.New(".spec.names.kind is missing")
-	case len(spec.Versions) == 0 || len(spec.Versions) != len(tree.List(crd, "spec", "versions")):
-		return nil, errors.New(".spec.versions is missing")
-	}
-	return &spec, nil
-}
-
-// kind builds one version. Its errors start with a path below that version.
-func (s *crdSpec) kind(version crdVersion, root map[string]any) (*Kind, error) {
-	if version.Name == "" {
-		return nil, errors.New(".name is missing")
-	}
-	if s.PreserveUnknownFields && root == nil {
+// customKind builds one version. Its errors start with a path below that version.
+func customKind(d *crd.Definition, version crd.Version, root map[string]any) (*Kind, error) {
+	if d.PreserveUnknownFields && root == nil {
 		root = map[string]any{"type": "object"}
 	}
 	if root == nil {
 		return nil, errors.New(".schema.openAPIV3Schema is missing")
 	}
 	kind := &Kind{
-		GroupVersionKind:  GroupVersionKind{Group: s.Group, Version: version.Name, Kind: s.Names.Kind},
+		GroupVersionKind:  GroupVersionKind{Group: d.Group, Version: version.Name, Kind: d.Names.Kind},
 		Source:            SourceCRD,
 		Custom:            true,
-		Plural:            s.Names.Plural,
-		Scope:             s.Scope,
+		Plural:            d.Names.Plural,
+		Scope:             Scope(d.Scope),
 		Served:            version.Served,
 		Storage:           version.Storage,
-		ConversionWebhook: s.Conversion.Strategy == "Webhook",
+		ConversionWebhook: d.Conversion.Strategy == "Webhook",
 		Definition:        root,
 	}
 	if scale := version.Subresources.Scale; scale != nil {
-		if !strings.HasPrefix(scale.SpecReplicasPath, ".spec.") {
-			return nil, fmt.Errorf(".subresources.scale.specReplicasPath: %q is not a path below .spec", scale.SpecReplicasPath)
-		}
 		kind.Subresources = append(kind.Subresources, "scale")
 		kind.ReplicasPath = strings.Split(scale.SpecReplicasPath, ".")[1:]
 	}
@@ -141,11 +71,11 @@ func (s *crdSpec) kind(version crdVersion, root map[string]any) (*Kind, error) {
 		return nil, fmt.Errorf(".schema.openAPIV3Schema%w", err)
 	}
 	kind.structure = structural.Resource(root)
-	if s.PreserveUnknownFields {
+	if d.PreserveUnknownFields {
 		kind.structure = structural.Resource(map[string]any{"x-kubernetes-preserve-unknown-fields": true})
 	}
 	name := customTypeName(kind.GroupVersionKind)
-	types, err := customTypes(name, root, s.PreserveUnknownFields)
+	types, err := customTypes(name, root, d.PreserveUnknownFields)
 	if err != nil {
 		return nil, fmt.Errorf(".schema.openAPIV3Schema: %w", err)
 	}
@@ -161,7 +91,7 @@ func customTypeName(kind GroupVersionKind) string {
 }
 
 func customTypes(name string, root map[string]any, preserveUnknownFields bool) ([]schema.TypeDef, error) {
-	published := tree.Clone(map[string]any(structural.Resource(root)))
+	published := object.Clone(map[string]any(structural.Resource(root)))
 	declareEnvelopes(published)
 	types, err := convert(map[string]map[string]any{name: published}, preserveUnknownFields)
 	if err != nil {
@@ -185,14 +115,14 @@ func declareEnvelopes(node map[string]any) {
 	if node == nil {
 		return
 	}
-	for name := range tree.Map(node, "properties") {
-		declareEnvelopes(tree.Map(node, "properties", name))
+	for name := range object.Map(node, "properties") {
+		declareEnvelopes(object.Map(node, "properties", name))
 	}
-	declareEnvelopes(tree.Map(node, "items"))
-	declareEnvelopes(tree.Map(node, "additionalProperties"))
-	if tree.Bool(node, "x-kubernetes-embedded-resource") {
-		tree.Set(node, map[string]any{"type": "string"}, "properties", "apiVersion")
-		tree.Set(node, map[string]any{"type": "string"}, "properties", "kind")
-		tree.Set(node, map[string]any{"$ref": "#/components/schemas/" + builtin.ObjectMeta}, "properties", "metadata")
+	declareEnvelopes(object.Map(node, "items"))
+	declareEnvelopes(object.Map(node, "additionalProperties"))
+	if object.Bool(node, "x-kubernetes-embedded-resource") {
+		object.Set(node, map[string]any{"type": "string"}, "properties", "apiVersion")
+		object.Set(node, map[string]any{"type": "string"}, "properties", "kind")
+		object.Set(node, map[string]any{"$ref": "#/components/schemas/" + builtin.ObjectMeta}, "properties", "metadata")
 	}
 }

@@ -12,8 +12,8 @@ import (
 
 	kjson "sigs.k8s.io/json"
 
-	"github.com/fieldmerge/fieldmerge/internal/structural"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 const v2Warning = "OpenAPI v2 lacks the defaults of list keys, such as a port's protocol, " +
@@ -111,11 +111,11 @@ func (d *document) collect(name string, into map[string]map[string]any) error {
 }
 
 func (d *document) collectReferences(node map[string]any, into map[string]map[string]any) error {
-	if reference := tree.String(node, "$ref"); reference != "" {
+	if reference := object.String(node, "$ref"); reference != "" {
 		return d.collect(path.Base(reference), into)
 	}
-	children := append([]any{node["items"], node["additionalProperties"]}, tree.List(node, "allOf")...)
-	properties := tree.Map(node, "properties")
+	children := append([]any{node["items"], node["additionalProperties"]}, object.List(node, "allOf")...)
+	properties := object.Map(node, "properties")
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		children = append(children, properties[name])
 	}

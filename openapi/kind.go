@@ -2,13 +2,12 @@ package openapi
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/builtin"
-	"github.com/fieldmerge/fieldmerge/internal/structural"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
-	"github.com/fieldmerge/fieldmerge/internal/undeclared"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
+	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/typed"
 )
 
@@ -18,10 +17,8 @@ type GroupVersionKind struct {
 }
 
 func parseKind(apiVersion, kind string) GroupVersionKind {
-	if group, version, found := strings.Cut(apiVersion, "/"); found {
-		return GroupVersionKind{Group: group, Version: version, Kind: kind}
-	}
-	return GroupVersionKind{Version: apiVersion, Kind: kind}
+	group, version := object.SplitAPIVersion(apiVersion)
+	return GroupVersionKind{Group: group, Version: version, Kind: kind}
 }
 
 // APIVersion returns the group and version as an object's apiVersion has them.
@@ -95,20 +92,20 @@ type Kind struct {
 // HasSubresource reports whether the kind has the named subresource.
 func (k *Kind) HasSubresource(name string) bool { return slices.Contains(k.Subresources, name) }
 
-// Prune returns a copy of object without the fields that the server drops as
+// Prune returns a copy of obj without the fields that the server drops as
 // unknown, and the paths of those fields. A kind with a merge schema or a
 // deduced type loses nothing.
-func (k *Kind) Prune(object map[string]any) (kept map[string]any, pruned []fieldpath.Path) {
-	kept = tree.Clone(object)
+func (k *Kind) Prune(obj map[string]any) (kept map[string]any, pruned []fieldpath.Path) {
+	kept = object.Clone(obj)
 	if k.structure != nil {
 		pruned = k.structure.Prune(kept)
 	} else if k.goType != "" {
-		pruned = undeclared.Remove(k.Type, kept)
+		pruned = cursor.RemoveUndeclared(cursor.TypeOf(k.Type, nil), kept, nil)
 	}
 	return kept, pruned
 }
 
-// Default returns a copy of object as the server holds it after decoding.
+// Default returns a copy of obj as the server holds it after decoding.
 // Unknown fields stay: see [Kind.Prune].
 //
 // A custom resource loses the nulls that it may not hold, and gains its
@@ -116,10 +113,10 @@ func (k *Kind) Prune(object map[string]any) (kept map[string]any, pruned []field
 // optional fields, adds those that are always written, and makes quantities
 // canonical. Most of its defaults are not filled in: only those that OpenAPI
 // declares, and common ones inside atomic values.
-func (k *Kind) Default(object map[string]any) map[string]any {
-	defaulted := tree.Clone(object)
+func (k *Kind) Default(obj map[string]any) map[string]any {
+	defaulted := object.Clone(obj)
 	switch {
-	case object == nil:
+	case obj == nil:
 	case k.structure != nil:
 		k.structure.Coerce(defaulted)
 		k.structure.Default(defaulted)
@@ -132,11 +129,11 @@ func (k *Kind) Default(object map[string]any) map[string]any {
 // RefusedNulls returns the paths of the nulls for which the server refuses a
 // merged custom resource: those that are neither nullable nor have a default.
 // List items are named by index.
-func (k *Kind) RefusedNulls(object map[string]any) []fieldpath.Path {
-	if k.structure == nil || object == nil {
+func (k *Kind) RefusedNulls(obj map[string]any) []fieldpath.Path {
+	if k.structure == nil || obj == nil {
 		return nil
 	}
-	defaulted := tree.Clone(object)
+	defaulted := object.Clone(obj)
 	k.structure.Default(defaulted)
 	return k.structure.RefusedNulls(defaulted)
 }

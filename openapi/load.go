@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/fieldmerge/fieldmerge/internal/kube/crd"
 	"github.com/fieldmerge/fieldmerge/schema"
 	"github.com/fieldmerge/fieldmerge/typed"
 )
@@ -46,12 +47,13 @@ func Load(data []byte) (*Catalog, error) {
 	}
 	joined := Join(catalogs...)
 	if len(joined.layers) == 0 {
-		return nil, errNoSchema
+		return nil, ErrNoSchema
 	}
 	return joined, nil
 }
 
-var errNoSchema = errors.New("found no CustomResourceDefinition, OpenAPI v2 or v3 document, or merge schema")
+// ErrNoSchema is the error of [Load] for text that is none of the things it reads.
+var ErrNoSchema = errors.New("found no CustomResourceDefinition, OpenAPI v2 or v3 document, or merge schema")
 
 // loadDocument returns nil for a document that is empty or some other object.
 func loadDocument(text json.RawMessage) (*Catalog, error) {
@@ -64,20 +66,20 @@ func loadDocument(text json.RawMessage) (*Catalog, error) {
 	}
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(text, &fields) != nil {
-		return nil, errNoSchema
+		return nil, ErrNoSchema
 	}
 	kind := strings.Trim(string(fields["kind"]), `"`)
 	switch {
 	case fields["swagger"] != nil, fields["openapi"] != nil:
 		return readDocument(text)
-	case kind == crdKind:
-		var crd map[string]any
-		if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &crd); err != nil {
+	case kind == crd.Kind:
+		var definition map[string]any
+		if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &definition); err != nil {
 			return nil, err
 		}
-		return FromCRD(crd)
+		return FromCRD(definition)
 	case strings.HasSuffix(kind, "List") && json.Unmarshal(fields["items"], &items) == nil:
-		if kind == crdKind+"List" {
+		if kind == crd.Kind+"List" {
 			addEnvelope(items, fields["apiVersion"])
 		}
 		return loadItems(items)
@@ -88,14 +90,14 @@ func loadDocument(text json.RawMessage) (*Catalog, error) {
 	case bytes.Contains(fields["paths"], []byte(`"serverRelativeURL"`)):
 		return nil, errors.New("this is the index of a server's OpenAPI v3 documents; fetch a document that it lists, such as /openapi/v3/apis/apps/v1")
 	}
-	return nil, errNoSchema
+	return nil, ErrNoSchema
 }
 
 // addEnvelope supplies the kind and apiVersion that the server leaves out of
 // the items of a CustomResourceDefinitionList.
 func addEnvelope(items []json.RawMessage, apiVersion json.RawMessage) {
 	for i, item := range items {
-		fields := map[string]json.RawMessage{"kind": []byte(`"` + crdKind + `"`), "apiVersion": apiVersion}
+		fields := map[string]json.RawMessage{"kind": []byte(`"` + crd.Kind + `"`), "apiVersion": apiVersion}
 		if json.Unmarshal(item, &fields) != nil {
 			continue
 		}

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/fieldmerge/fieldmerge/internal/link"
+	"github.com/fieldmerge/fieldmerge/internal/engine/link"
 )
 
 // A typeIndex is what a Schema works out at its first use. Whatever depends on

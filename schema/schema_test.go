@@ -5,7 +5,7 @@ import (
 
 	yaml "go.yaml.in/yaml/v2"
 
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 	"github.com/fieldmerge/fieldmerge/schema"
 )
 

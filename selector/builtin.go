@@ -3,7 +3,7 @@ package selector
 import (
 	"slices"
 
-	"github.com/fieldmerge/fieldmerge/internal/resources"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/resources"
 )
 
 func builtinResources() Catalog {

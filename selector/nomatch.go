@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldmerge/fieldmerge/internal/nearest"
+	"github.com/fieldmerge/fieldmerge/internal/words"
 )
 
 // NoMatchError reports a term that names no resource of a catalog.
@@ -39,7 +39,7 @@ func (c Catalog) noMatch(term string) *NoMatchError {
 		names = slices.Concat(names, []string{r.Plural, r.Singular}, r.ShortNames, r.Categories)
 	}
 	err := &NoMatchError{Term: term}
-	if near, found := nearest.Name(name, names); found {
+	if near, found := words.Nearest(name, names); found {
 		err.Suggestions = []string{near}
 	}
 	return err

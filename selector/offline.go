@@ -2,13 +2,12 @@ package selector
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/fieldmerge/fieldmerge/internal/kube/crd"
 )
 
 // Offline returns the catalog of a server that has the built-in resources and
@@ -16,14 +15,13 @@ import (
 // resource the later counts.
 func Offline(crds ...map[string]any) (Catalog, error) {
 	var custom Catalog
-	for _, crd := range crds {
-		served, err := servedBy(crd)
+	for _, content := range crds {
+		d, err := crd.Read(content)
 		if err != nil {
-			return nil, fmt.Errorf("CustomResourceDefinition %q: %w", textAt(crd, "metadata.name"), err)
+			return nil, err
 		}
-		group, plural := textAt(crd, "spec.group"), textAt(crd, "spec.names.plural")
-		custom = slices.DeleteFunc(custom, func(r Resource) bool { return r.Group == group && r.Plural == plural })
-		custom = append(custom, served...)
+		custom = slices.DeleteFunc(custom, func(r Resource) bool { return r.Group == d.Group && r.Plural == d.Names.Plural })
+		custom = append(custom, servedBy(d)...)
 	}
 	slices.SortFunc(custom, func(a, b Resource) int {
 		return cmp.Or(
@@ -41,36 +39,7 @@ func Offline(crds ...map[string]any) (Catalog, error) {
 	return catalog, nil
 }
 
-// definition is the part of a CustomResourceDefinition's spec that discovery
-// is made from.
-type definition struct {
-	Group string `json:"group"`
-	Scope string `json:"scope"`
-	Names struct {
-		Plural     string   `json:"plural"`
-		Singular   string   `json:"singular"`
-		Kind       string   `json:"kind"`
-		ShortNames []string `json:"shortNames"`
-		Categories []string `json:"categories"`
-	} `json:"names"`
-	Versions []struct {
-		Name             string `json:"name"`
-		Served           bool   `json:"served"`
-		SelectableFields []struct {
-			JSONPath string `json:"jsonPath"`
-		} `json:"selectableFields"`
-	} `json:"versions"`
-}
-
-func servedBy(crd map[string]any) (Catalog, error) {
-	spec, _ := crd["spec"].(map[string]any)
-	var d definition
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &d); err != nil {
-		return nil, fmt.Errorf("spec: %w", err)
-	}
-	if d.Group == "" || d.Names.Plural == "" || d.Names.Kind == "" || len(d.Versions) == 0 {
-		return nil, errors.New("spec needs group, names.plural, names.kind and versions")
-	}
+func servedBy(d *crd.Definition) Catalog {
 	var served Catalog
 	for _, v := range d.Versions {
 		if !v.Served {
@@ -83,11 +52,11 @@ func servedBy(crd map[string]any) (Catalog, error) {
 		namespaced := d.Scope != "Cluster"
 		served = append(served, Resource{
 			Group: d.Group, Version: v.Name, Namespaced: namespaced,
-			Plural: d.Names.Plural, Singular: cmp.Or(d.Names.Singular, strings.ToLower(d.Names.Kind)), Kind: d.Names.Kind,
+			Plural: d.Names.Plural, Singular: d.Names.Singular, Kind: d.Names.Kind,
 			ShortNames: d.Names.ShortNames, Categories: d.Names.Categories,
 			Verbs:            []string{"delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"},
 			SelectableFields: selectableFields(namespaced, own),
 		})
 	}
-	return served, nil
+	return served
 }

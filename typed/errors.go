@@ -3,7 +3,7 @@ package typed
 import (
 	"strings"
 
-	"github.com/fieldmerge/fieldmerge/internal/walk"
+	"github.com/fieldmerge/fieldmerge/internal/engine/walk"
 )
 
 // A ValidationError is a fault at one path of a value.

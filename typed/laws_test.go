@@ -8,7 +8,7 @@ import (
 	yaml "go.yaml.in/yaml/v2"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 	"github.com/fieldmerge/fieldmerge/schema"
 	"github.com/fieldmerge/fieldmerge/typed"
 	"github.com/fieldmerge/fieldmerge/value"

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/datum"
-	"github.com/fieldmerge/fieldmerge/internal/link"
-	"github.com/fieldmerge/fieldmerge/internal/packed"
-	"github.com/fieldmerge/fieldmerge/internal/shape"
-	"github.com/fieldmerge/fieldmerge/internal/walk"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/link"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
+	"github.com/fieldmerge/fieldmerge/internal/engine/walk"
 	"github.com/fieldmerge/fieldmerge/schema"
 	"github.com/fieldmerge/fieldmerge/value"
 )

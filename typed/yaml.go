@@ -10,7 +10,7 @@ import (
 
 	yaml "go.yaml.in/yaml/v2"
 
-	"github.com/fieldmerge/fieldmerge/internal/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 )
 
 // decodeOnly reads the one document in text. Empty text leaves target as it is,

@@ -1,6 +1,6 @@
 package value
 
-import "github.com/fieldmerge/fieldmerge/internal/datum"
+import "github.com/fieldmerge/fieldmerge/internal/engine/datum"
 
 // An Allocator supplies the small objects that the Using methods return.
 type Allocator interface {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 	"github.com/fieldmerge/fieldmerge/value"
 )
 

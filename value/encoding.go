@@ -3,8 +3,8 @@ package value
 import (
 	yaml "go.yaml.in/yaml/v2"
 
-	"github.com/fieldmerge/fieldmerge/internal/datum"
-	"github.com/fieldmerge/fieldmerge/internal/jsonwire"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 )
 
 // FromJSON reads one JSON document. Every number becomes a float.

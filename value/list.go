@@ -3,7 +3,7 @@ package value
 import (
 	"cmp"
 
-	"github.com/fieldmerge/fieldmerge/internal/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 )
 
 // A List is a sequence of values.

@@ -1,6 +1,6 @@
 package value
 
-import "github.com/fieldmerge/fieldmerge/internal/datum"
+import "github.com/fieldmerge/fieldmerge/internal/engine/datum"
 
 // A Map is a Go map or a struct. A Value given to a callback is valid only
 // until the callback returns; a callback returns false to stop early, which the

@@ -3,7 +3,7 @@ package value
 import (
 	"cmp"
 
-	"github.com/fieldmerge/fieldmerge/internal/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 )
 
 // Equals reports whether two values mean the same.

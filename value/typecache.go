@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/fieldmerge/fieldmerge/internal/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 )
 
 // UnstructuredConverter lets a type give its unstructured form without the

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/fieldmerge/fieldmerge/internal/datum"
-	"github.com/fieldmerge/fieldmerge/internal/link"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/link"
 )
 
 // A Value is one of seven kinds, or invalid if every Is method is false. An As

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/fieldmerge/fieldmerge/internal/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 )
 
 func (m *mapView) Set(key string, val Value) {

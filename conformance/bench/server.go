@@ -17,7 +17,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/conformance/internal/crdserver"
 	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
 	"github.com/fieldmerge/fieldmerge/conformance/internal/testserver"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // widgets holds any of the objects, and merges a pod template's lists by key.
@@ -113,12 +113,12 @@ func startServer(builder gocmd.Builder, engine gocmd.Engine) (*loadedServer, err
 }
 
 func (s *loadedServer) do(request worker.Request) (reply worker.Reply, err error) {
-	for _, object := range serverObjects {
+	for _, obj := range serverObjects {
 		for _, name := range []string{workload.Unchanged, workload.Changed} {
-			cell := path.Join("server", object.Name, name)
+			cell := path.Join("server", obj.Name, name)
 			reply.Cells = append(reply.Cells, cell)
 			if request.Verb == worker.Prepare && request.Cell == cell {
-				reply.Digest, err = s.prepare(object.Name+"-"+name, object.Story(name))
+				reply.Digest, err = s.prepare(obj.Name+"-"+name, obj.Story(name))
 			}
 		}
 	}
@@ -138,8 +138,8 @@ func (s *loadedServer) prepare(name string, story workload.Story) (string, error
 		}
 		widget := workload.Fresh(write.Manifest)
 		widget["apiVersion"], widget["kind"] = "example.com/v1", "Widget"
-		tree.Map(widget, "metadata")["name"] = name
-		tree.Delete(widget, "metadata", "namespace")
+		object.Map(widget, "metadata")["name"] = name
+		object.Delete(widget, "metadata", "namespace")
 		body, err := json.Marshal(widget)
 		if err != nil {
 			return "", err
@@ -154,8 +154,8 @@ func (s *loadedServer) prepare(name string, story workload.Story) (string, error
 	}
 	s.manager, s.sent = story.Request.Manager, 0
 	owners := map[string]any{}
-	for _, entry := range tree.List(workload.Decode(stored), "metadata", "managedFields") {
-		owners[tree.String(entry.(map[string]any), "manager")] = entry.(map[string]any)["fieldsV1"]
+	for _, entry := range object.List(workload.Decode(stored), "metadata", "managedFields") {
+		owners[object.String(entry.(map[string]any), "manager")] = entry.(map[string]any)["fieldsV1"]
 	}
 	return fmt.Sprint(owners), nil
 }

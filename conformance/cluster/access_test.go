@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // user returns a shell of a new user, who has the RBAC rules and no others.
@@ -53,9 +53,9 @@ func (o output) specsAndClaims() []any {
 	var parts []any
 	for _, item := range list.Items {
 		claims := map[string]any{}
-		for _, entry := range tree.List(item.Object, "metadata", "managedFields") {
+		for _, entry := range object.List(item.Object, "metadata", "managedFields") {
 			fields, _ := entry.(map[string]any)
-			claims[tree.String(fields, "manager")] = fields["fieldsV1"]
+			claims[object.String(fields, "manager")] = fields["fieldsV1"]
 		}
 		parts = append(parts, item.GetName(), item.Object["spec"], claims)
 	}

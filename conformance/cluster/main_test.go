@@ -23,8 +23,8 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
 	"github.com/fieldmerge/fieldmerge/conformance/internal/testserver"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
 )
 
 // Without a watch cache, the history of ConfigMaps ends where etcd is compacted.
@@ -184,7 +184,7 @@ func (s shell) installCRDs(path string) {
 			s.t.Fatal(err)
 		}
 		s.server.InstallCRD(s.t, document.Content)
-		s.eventually("kubectl explain " + tree.String(document.Content, "spec", "names", "plural"))
+		s.eventually("kubectl explain " + object.String(document.Content, "spec", "names", "plural"))
 	}
 }
 
@@ -211,12 +211,12 @@ func (s shell) newNamespace(name string) namespace {
 
 // set applies one key as a manager, with force. Labels are "key=value".
 func (n namespace) set(name, manager, key, value string, labelled ...string) {
-	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "data": map[string]any{key: value}}}
-	object.SetName(name)
+	obj := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "data": map[string]any{key: value}}}
+	obj.SetName(name)
 	if len(labelled) > 0 {
-		object.SetLabels(must(labels.ConvertSelectorToLabelsMap(strings.Join(labelled, ","))))
+		obj.SetLabels(must(labels.ConvertSelectorToLabelsMap(strings.Join(labelled, ","))))
 	}
-	if _, err := n.client.Apply(n.t.Context(), name, object, metav1.ApplyOptions{FieldManager: manager, Force: true}); err != nil {
+	if _, err := n.client.Apply(n.t.Context(), name, obj, metav1.ApplyOptions{FieldManager: manager, Force: true}); err != nil {
 		n.t.Error(err)
 	}
 }

@@ -7,13 +7,14 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/fieldmerge/fieldmerge/internal/cluster"
+	"github.com/fieldmerge/fieldmerge/internal/cli/cluster"
 	"github.com/fieldmerge/fieldmerge/selector"
 )
 
@@ -154,17 +155,26 @@ func TestPagedListSurvivesAnExpiry(t *testing.T) {
 	n := s.newNamespace("pages")
 	const count = 520
 	n.fill(0, count, "v")
-	client := must(cluster.New(cluster.Config{Kubeconfig: s.kubeconfig}))
+	// The next page is asked for while the first is still being read.
+	expire := sync.OnceFunc(func() {
+		n.set(numbered(count-1), "m", "k", "changed")
+		s.compact(n)
+	})
+	relayed, _ := s.relay(func(r *http.Request) bool {
+		if r.URL.Query().Has("continue") {
+			expire()
+		}
+		return true
+	})
+	client := must(cluster.New(cluster.Config{Kubeconfig: relayed.kubeconfig}))
 	r := selector.Resource{Version: "v1", Plural: "configmaps", Kind: "ConfigMap", Namespaced: true}
 	seen := 0
 	for object, err := range client.List(t.Context(), r, must(selector.NewObjects(selector.ObjectSpec{Namespaces: []string{"pages"}}))) {
 		if err != nil || object.GetName() != numbered(seen) {
 			t.Fatalf("object %d is %v, %v", seen, object, err)
 		}
-		if seen++; seen == 1 {
-			n.set(numbered(count-1), "m", "k", "changed")
-			s.compact(n)
-		} else if seen == count && object.Object["data"].(map[string]any)["k"] != "changed" {
+		seen++
+		if seen == count && object.Object["data"].(map[string]any)["k"] != "changed" {
 			t.Error("the last page came from the old snapshot, so nothing expired")
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/conformance/differential/internal/reference"
 	"github.com/fieldmerge/fieldmerge/internal/fixture"
 	"github.com/fieldmerge/fieldmerge/internal/fixture/engine"
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 )
 
 var steps = flag.Int("steps", 15000, "the number of steps in random histories")

@@ -10,7 +10,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/conformance/differential/internal/probe"
 	"github.com/fieldmerge/fieldmerge/conformance/differential/internal/reference"
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 )
 
 // shrinkPaths describes the failure of the fewest paths that still fail.

@@ -10,7 +10,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/conformance/differential/internal/probe"
 	"github.com/fieldmerge/fieldmerge/conformance/differential/internal/reference"
 	"github.com/fieldmerge/fieldmerge/internal/fixture"
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 )
 
 func TestValues(t *testing.T) {

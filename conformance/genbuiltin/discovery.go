@@ -3,7 +3,7 @@ package main
 import (
 	"slices"
 
-	"github.com/fieldmerge/fieldmerge/internal/resources"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/resources"
 )
 
 const aggregatedDiscovery = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"

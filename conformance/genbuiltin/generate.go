@@ -10,8 +10,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/fieldmerge/fieldmerge/internal/builtin"
-	"github.com/fieldmerge/fieldmerge/internal/resources"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/resources"
 	"github.com/fieldmerge/fieldmerge/openapi"
 	"github.com/fieldmerge/fieldmerge/schema"
 )
@@ -66,10 +66,10 @@ func generate(server apiServer) (map[string][]byte, error) {
 		return nil, err
 	}
 	return map[string][]byte{
-		"internal/builtin/version.txt":      []byte(version.GitVersion + "\n"),
-		"internal/builtin/kinds.txt":        kinds,
-		"internal/builtin/types.txt":        types,
-		"internal/resources/resources.json": append(table, '\n'),
+		"internal/kube/builtin/version.txt":      []byte(version.GitVersion + "\n"),
+		"internal/kube/builtin/kinds.txt":        kinds,
+		"internal/kube/builtin/types.txt":        types,
+		"internal/kube/builtin/resources/resources.json": append(table, '\n'),
 	}, nil
 }
 

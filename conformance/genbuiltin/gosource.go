@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldmerge/fieldmerge/internal/builtin"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
 )
 
 // goSource reads the Go types behind OpenAPI definitions. OpenAPI does not say

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
 
-	"github.com/fieldmerge/fieldmerge/internal/recorded"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 )
 
@@ -58,7 +58,7 @@ func TestTransferAgreesWithCSAUpgrade(t *testing.T) {
 
 func disagreement(t *testing.T, live map[string]any, from managedfields.Entry, to string) string {
 	t.Helper()
-	upgraded := &unstructured.Unstructured{Object: tree.Clone(live)}
+	upgraded := &unstructured.Unstructured{Object: object.Clone(live)}
 	if err := csaupgrade.UpgradeManagedFields(upgraded, sets.New(from.Manager), to, csaupgrade.Subresource(from.Subresource)); err != nil {
 		t.Fatal(err)
 	}

@@ -11,8 +11,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/fieldmerge/fieldmerge/internal/recorded"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -34,17 +34,17 @@ func forEachBuiltin(t *testing.T, name string, wanted func(*openapi.Kind) bool, 
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, item := range tree.List(c.decode(fmt.Appendf(nil, `{"items":%s}`, text)), "items") {
+	for _, item := range object.List(c.decode(fmt.Appendf(nil, `{"items":%s}`, text)), "items") {
 		manifest := item.(node)
-		kind, err := openapi.Builtin().Lookup(tree.String(manifest, "apiVersion"), tree.String(manifest, "kind"))
+		kind, err := openapi.Builtin().Lookup(object.String(manifest, "apiVersion"), object.String(manifest, "kind"))
 		if err != nil {
 			t.Fatal(err)
 		}
 		if !wanted(kind) {
 			continue
 		}
-		name := cmp.Or(tree.String(manifest, "metadata", "name"), name)
-		tree.Set(manifest, name, "metadata", "name")
+		name := cmp.Or(object.String(manifest, "metadata", "name"), name)
+		object.Set(manifest, name, "metadata", "name")
 		t.Run(kind.Kind, func(t *testing.T) {
 			o := builtinObject{client: newClient(t), kind: kind, location: locate(kind, name), manifest: manifest}
 			created := recorded.Step{Op: "apply", Manager: "creator", Request: manifest}
@@ -62,7 +62,7 @@ func forEachBuiltin(t *testing.T, name string, wanted func(*openapi.Kind) bool, 
 func (o builtinObject) awaitControllers() {
 	conditions := map[string]int{"APIService": 1, "FlowSchema": 1, "CustomResourceDefinition": 2}[o.kind.Kind]
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		found := tree.List(o.get(o.location), "status", "conditions")
+		found := object.List(o.get(o.location), "status", "conditions")
 		settled := len(found) >= conditions
 		for _, condition := range found[:min(conditions, len(found))] {
 			settled = settled && (o.kind.Kind == "FlowSchema" || condition.(node)["status"] == "True")
@@ -81,12 +81,12 @@ func (o builtinObject) step(name string, step recorded.Step) recorded.Step {
 }
 
 // edit updates the live object, with its entries backdated.
-func (o builtinObject) edit(manager, subresource string, change func(object node)) {
+func (o builtinObject) edit(manager, subresource string, change func(obj node)) {
 	o.Helper()
-	object := o.get(o.location)
-	backdate(object, func() time.Duration { return time.Minute })
-	change(object)
-	if step := o.step("update by "+manager, recorded.Step{Op: "update", Manager: manager, Subresource: subresource, Request: object}); step.Result == nil {
+	obj := o.get(o.location)
+	backdate(obj, func() time.Duration { return time.Minute })
+	change(obj)
+	if step := o.step("update by "+manager, recorded.Step{Op: "update", Manager: manager, Subresource: subresource, Request: obj}); step.Result == nil {
 		o.Fatal(step.Error)
 	}
 }
@@ -102,15 +102,15 @@ func markedBy(manager string) node {
 
 func TestExistingObjectsOfBuiltinKinds(t *testing.T) {
 	forEachBuiltin(t, "existing", func(*openapi.Kind) bool { return true }, func(o builtinObject) {
-		o.edit("labeller", "", func(object node) { tree.Set(object, "x", "metadata", "labels", "edited") })
+		o.edit("labeller", "", func(obj node) { object.Set(obj, "x", "metadata", "labels", "edited") })
 		o.step("unchanged manifest", recorded.Step{Op: "apply", Manager: "creator", Request: o.manifest})
 		if o.kind.HasSubresource("status") {
-			marked := tree.Clone(o.manifest)
-			maps.Copy(tree.Map(marked, "metadata"), markedBy("applier"))
+			marked := object.Clone(o.manifest)
+			maps.Copy(object.Map(marked, "metadata"), markedBy("applier"))
 			o.step("apply to status", recorded.Step{Op: "apply", Manager: "applier", Subresource: "status", Request: marked})
-			o.edit("updater", "status", func(object node) { tree.Set(object, "x", "metadata", "annotations", "updater") })
+			o.edit("updater", "status", func(obj node) { object.Set(obj, "x", "metadata", "annotations", "updater") })
 		}
-		o.edit("eraser", "", func(object node) { tree.Set(object, []any{}, "metadata", "managedFields") })
+		o.edit("eraser", "", func(obj node) { object.Set(obj, []any{}, "metadata", "managedFields") })
 		o.step("first apply", recorded.Step{Op: "apply", Manager: "creator", Request: o.manifest, Force: true})
 	})
 }
@@ -123,15 +123,15 @@ func TestScaleOfBuiltinKinds(t *testing.T) {
 			step := recorded.Step{Op: pick(d, "apply", "update"), Manager: pick(d, "creator", "scaler"), Force: d.oneIn(2)}
 			switch d.IntN(5) {
 			case 0:
-				o.edit("editor", "", func(object node) { tree.Set(object, replicas, "spec", "replicas") })
+				o.edit("editor", "", func(obj node) { object.Set(obj, replicas, "spec", "replicas") })
 				continue
 			case 1:
-				step.Op, step.Request = "apply", tree.Clone(o.manifest)
+				step.Op, step.Request = "apply", object.Clone(o.manifest)
 			default:
 				step.Subresource = "scale"
 				step.Request = node{"apiVersion": "autoscaling/v1", "kind": "Scale", "metadata": node{"name": "scaled"}}
 			}
-			tree.Set(step.Request, replicas, "spec", "replicas")
+			object.Set(step.Request, replicas, "spec", "replicas")
 			o.step(fmt.Sprint("step ", number+1), step)
 		}
 	})

@@ -16,9 +16,9 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/fieldmerge/fieldmerge/conformance/internal/testserver"
-	"github.com/fieldmerge/fieldmerge/internal/recorded"
-	"github.com/fieldmerge/fieldmerge/internal/recorded/replay"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded/replay"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
@@ -61,12 +61,12 @@ func (c client) do(method, location, contentType string, body []byte) (code int,
 	return response.StatusCode, answer
 }
 
-func (c client) decode(text []byte) (object map[string]any) {
+func (c client) decode(text []byte) (obj map[string]any) {
 	c.Helper()
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &object); err != nil {
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &obj); err != nil {
 		c.Fatalf("%v: %s", err, text)
 	}
-	return object
+	return obj
 }
 
 func (c client) encode(v any) []byte {
@@ -122,7 +122,7 @@ func (c client) send(location string, step *recorded.Step) {
 		}
 		return
 	}
-	step.Error = recorded.Status{Code: code, Message: tree.String(c.decode(answer), "message")}
+	step.Error = recorded.Status{Code: code, Message: object.String(c.decode(answer), "message")}
 	switch {
 	case strings.HasPrefix(step.Error.Message, "Apply failed with"):
 		step.ErrorClass = recorded.ClassConflict
@@ -166,10 +166,10 @@ func (c client) check(catalog *openapi.Catalog, location string, step recorded.S
 // alignAdoption sets the time of a new before-first-apply entry, for which the
 // server reads its clock a second time.
 func alignAdoption(step recorded.Step, now time.Time) {
-	if len(tree.List(step.Live, "metadata", "managedFields")) > 0 {
+	if len(object.List(step.Live, "metadata", "managedFields")) > 0 {
 		return
 	}
-	for _, item := range tree.List(step.Result, "metadata", "managedFields") {
+	for _, item := range object.List(step.Result, "metadata", "managedFields") {
 		if entry := item.(map[string]any); entry["manager"] == "before-first-apply" && entry["time"] != nil {
 			entry["time"] = now.UTC().Format(time.RFC3339)
 		}
@@ -178,10 +178,10 @@ func alignAdoption(step recorded.Step, now time.Time) {
 
 // backdate makes every entry older, each by another amount, so that a time that
 // moves can be told from one that stays without waiting for the clock.
-func backdate(object map[string]any, age func() time.Duration) {
-	for _, item := range tree.List(object, "metadata", "managedFields") {
+func backdate(obj map[string]any, age func() time.Duration) {
+	for _, item := range object.List(obj, "metadata", "managedFields") {
 		entry := item.(map[string]any)
-		if at, err := time.Parse(time.RFC3339, tree.String(entry, "time")); err == nil {
+		if at, err := time.Parse(time.RFC3339, object.String(entry, "time")); err == nil {
 			entry["time"] = at.Add(-age()).Format(time.RFC3339)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fieldmerge/fieldmerge/internal/recorded"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -75,8 +75,8 @@ func (h *history) run(c client, published *openapi.Catalog) {
 	if err != nil {
 		c.Fatal(err)
 	}
-	for object := range objectsPerCRD {
-		h.name, h.manifests = fmt.Sprint("object-", object), map[string]node{}
+	for obj := range objectsPerCRD {
+		h.name, h.manifests = fmt.Sprint("object-", obj), map[string]node{}
 		for number := range stepsPerObject {
 			chosen := pick(h.dice, catalog.Kinds()...)
 			kind, err := catalog.Lookup(chosen.APIVersion(), chosen.Kind)
@@ -84,7 +84,7 @@ func (h *history) run(c client, published *openapi.Catalog) {
 				c.Fatal(err)
 			}
 			location := locate(kind, h.name)
-			step := h.step(c, kind, c.get(location), object == 0)
+			step := h.step(c, kind, c.get(location), obj == 0)
 			step.Name, step.CRD = fmt.Sprintf("%s/%d", h.name, number+1), h.crd
 			step = c.check(cmp.Or(published, catalog), location, step)
 			h.outcomes["steps"]++
@@ -126,42 +126,42 @@ func (h *history) step(c client, kind *openapi.Kind, live node, crowded bool) re
 
 func (h *history) manifest(kind *openapi.Kind) node {
 	manifest := node{"apiVersion": kind.APIVersion(), "kind": kind.Kind, "metadata": h.metadata(h.name)}
-	tree.Set(manifest, namespace, "metadata", "namespace")
+	object.Set(manifest, namespace, "metadata", "namespace")
 	if !h.oneIn(10) {
-		manifest["spec"] = h.value(tree.Map(kind.Definition, "properties", "spec"))
+		manifest["spec"] = h.value(object.Map(kind.Definition, "properties", "spec"))
 	}
 	if h.oneIn(2) {
-		manifest["status"] = h.value(tree.Map(kind.Definition, "properties", "status"))
+		manifest["status"] = h.value(object.Map(kind.Definition, "properties", "status"))
 	}
 	if h.oneIn(30) {
-		tree.Set(manifest, "x", "spec", "undeclared")
+		object.Set(manifest, "x", "spec", "undeclared")
 	}
 	return manifest
 }
 
 // edited returns the live object with some fields, and perhaps its entries, changed.
 func (h *history) edited(c client, kind *openapi.Kind, live node, crowded bool) node {
-	object, other := tree.Clone(live), h.manifest(kind)
+	obj, other := object.Clone(live), h.manifest(kind)
 	for _, part := range []string{"spec", "status"} {
-		if tree.Map(object, part) != nil && tree.Map(other, part) != nil {
-			h.blend(tree.Map(object, part), tree.Map(other, part))
+		if object.Map(obj, part) != nil && object.Map(other, part) != nil {
+			h.blend(object.Map(obj, part), object.Map(other, part))
 		} else if other[part] != nil {
-			object[part] = other[part]
+			obj[part] = other[part]
 		}
 	}
 	if crowded {
-		tree.Set(object, "x", "metadata", "labels", fmt.Sprint("label-", h.IntN(100)))
+		object.Set(obj, "x", "metadata", "labels", fmt.Sprint("label-", h.IntN(100)))
 	}
 	if h.oneIn(5) {
-		recorded := pick(h.dice, other, node{"apiVersion": kind.APIVersion(), "kind": kind.Kind, "spec": object["spec"]})
-		tree.Set(object, string(c.encode(recorded)), "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+		recorded := pick(h.dice, other, node{"apiVersion": kind.APIVersion(), "kind": kind.Kind, "spec": obj["spec"]})
+		object.Set(obj, string(c.encode(recorded)), "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
 	}
-	backdate(object, func() time.Duration { return time.Duration(h.IntN(5)) * time.Minute })
-	if entries := tree.List(object, "metadata", "managedFields"); len(entries) > 0 && !crowded && h.oneIn(5) {
+	backdate(obj, func() time.Duration { return time.Duration(h.IntN(5)) * time.Minute })
+	if entries := object.List(obj, "metadata", "managedFields"); len(entries) > 0 && !crowded && h.oneIn(5) {
 		damaged := node{"manager": "damaged", "operation": "Patch"}
-		tree.Set(object, pick[any](h.dice, nil, []any{}, []any{node{}}, entries[1:], []any{damaged}), "metadata", "managedFields")
+		object.Set(obj, pick[any](h.dice, nil, []any{}, []any{node{}}, entries[1:], []any{damaged}), "metadata", "managedFields")
 	}
-	return object
+	return obj
 }
 
 func (h *history) blend(into, from node) {
@@ -172,8 +172,8 @@ func (h *history) blend(into, from node) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(from)) {
-		if tree.Map(into, name) != nil && tree.Map(from, name) != nil {
-			h.blend(tree.Map(into, name), tree.Map(from, name))
+		if object.Map(into, name) != nil && object.Map(from, name) != nil {
+			h.blend(object.Map(into, name), object.Map(from, name))
 		} else if h.oneIn(2) {
 			into[name] = from[name]
 		}

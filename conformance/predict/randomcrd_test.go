@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 type node = map[string]any
@@ -36,13 +36,13 @@ func (d dice) crd(group string) node {
 	}
 	if d.oneIn(2) {
 		subresources["scale"] = node{"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size"}
-		tree.Set(spec, node{"type": "integer"}, "properties", "size")
+		object.Set(spec, node{"type": "integer"}, "properties", "size")
 	}
 	root := node{"type": "object", "properties": node{"spec": spec, "status": status}}
 	roots := []node{root}
 	if d.oneIn(2) {
-		roots = append(roots, tree.Clone(root))
-		d.vary(tree.Map(roots[1], "properties", "spec"))
+		roots = append(roots, object.Clone(root))
+		d.vary(object.Map(roots[1], "properties", "spec"))
 	}
 	storage := d.IntN(len(roots))
 	var versions []any
@@ -63,9 +63,9 @@ func (d dice) crd(group string) node {
 }
 
 func (d dice) vary(parent node) {
-	properties := tree.Map(parent, "properties")
+	properties := object.Map(parent, "properties")
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		field := tree.Map(properties, name)
+		field := object.Map(properties, name)
 		switch {
 		case name == "size" || !d.oneIn(3):
 			d.vary(field)
@@ -143,15 +143,15 @@ func (d dice) containerSchema(depth int) node {
 func (d dice) keyedListSchema(depth int) node {
 	item := d.structSchema(depth - 1)
 	keys := []any{"name"}
-	tree.Set(item, node{"type": "string"}, "properties", "name")
+	object.Set(item, node{"type": "string"}, "properties", "name")
 	if d.oneIn(5) {
-		tree.Set(item, "x", "properties", "name", "default")
+		object.Set(item, "x", "properties", "name", "default")
 	} else {
 		item["required"] = []any{"name"}
 	}
 	if d.oneIn(2) {
 		keys = append(keys, "port")
-		tree.Set(item, node{"type": "integer", "default": int64(1)}, "properties", "port")
+		object.Set(item, node{"type": "integer", "default": int64(1)}, "properties", "port")
 	}
 	if d.oneIn(8) {
 		item[mapType] = "atomic"
@@ -189,41 +189,41 @@ func (d dice) value(s node) any {
 }
 
 func (d dice) object(s node) node {
-	object := node{}
-	fields := maps.Clone(tree.Map(s, "properties"))
-	if element := tree.Map(s, "additionalProperties"); element != nil {
+	obj := node{}
+	fields := maps.Clone(object.Map(s, "properties"))
+	if element := object.Map(s, "additionalProperties"); element != nil {
 		fields = node{"x": element, "y.z": element}
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		field := tree.Map(fields, name)
+		field := object.Map(fields, name)
 		isKey := name == "name" || name == "port"
 		switch {
-		case slices.Contains(tree.List(s, "required"), any(name)):
-			object[name] = d.value(field)
+		case slices.Contains(object.List(s, "required"), any(name)):
+			obj[name] = d.value(field)
 		case !isKey && (d.oneIn(60) || field["nullable"] != nil && d.oneIn(6)):
-			object[name] = nil
+			obj[name] = nil
 		case d.oneIn(2):
-			object[name] = d.value(field)
+			obj[name] = d.value(field)
 		}
 	}
 	if s[preserves] != nil && d.oneIn(2) {
-		object[pick(d, "x", "y")] = d.freeValue(2)
+		obj[pick(d, "x", "y")] = d.freeValue(2)
 	}
-	return object
+	return obj
 }
 
 func (d dice) list(s node) []any {
 	list := []any{}
 	var identities []any
 	for range d.IntN(4) {
-		item := d.value(tree.Map(s, "items"))
+		item := d.value(object.Map(s, "items"))
 		identity := item
 		if fields, isMap := item.(node); isMap && s[listType] == "map" {
 			withDefaults := node{"name": "x", "port": int64(1)}
 			maps.Copy(withDefaults, fields)
 			identity = []any{withDefaults["name"], withDefaults["port"]}
 		}
-		if !slices.ContainsFunc(identities, func(other any) bool { return tree.Equal(identity, other) }) {
+		if !slices.ContainsFunc(identities, func(other any) bool { return object.Equal(identity, other) }) {
 			list, identities = append(list, item), append(identities, identity)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/fieldmerge/fieldmerge/internal/render"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
 )
 
 // The size of a character's cell and of the border, in pixels.
@@ -16,15 +16,15 @@ const (
 	border     = 18
 )
 
-var attributes = map[render.Style]string{
-	render.Bold:    ` font-weight="bold" fill="#ffffff"`,
-	render.Faint:   ` fill="#8b949e"`,
-	render.Red:     ` fill="#ff7b72"`,
-	render.Green:   ` fill="#56d364"`,
-	render.Yellow:  ` fill="#e3b341"`,
-	render.Blue:    ` fill="#79a8ff"`,
-	render.Magenta: ` fill="#d2a8ff"`,
-	render.Cyan:    ` fill="#56d4dd"`,
+var attributes = map[term.Style]string{
+	term.Bold:    ` font-weight="bold" fill="#ffffff"`,
+	term.Faint:   ` fill="#8b949e"`,
+	term.Red:     ` fill="#ff7b72"`,
+	term.Green:   ` fill="#56d364"`,
+	term.Yellow:  ` fill="#e3b341"`,
+	term.Blue:    ` fill="#79a8ff"`,
+	term.Magenta: ` fill="#d2a8ff"`,
+	term.Cyan:    ` fill="#56d4dd"`,
 }
 
 // token matches a change of style, a run of spaces, or words with single spaces between them.
@@ -36,13 +36,13 @@ func terminalSVG(output, title string) string {
 	var body strings.Builder
 	lines, widest := strings.Split(strings.TrimSuffix(output, "\n"), "\n"), 0
 	for row, line := range lines {
-		column, style := 0, render.Plain
+		column, style := 0, term.Plain
 		for _, match := range token.FindAllStringSubmatch(line, -1) {
 			if match[1] != "" {
-				style = render.Style(match[1])
+				style = term.Style(match[1])
 				continue
 			}
-			width := render.Width(match[0])
+			width := term.Width(match[0])
 			if match[0][0] != ' ' {
 				fmt.Fprintf(&body, `<text x="%.1f" y="%d" textLength="%.1f"%s>%s</text>`,
 					border+float64(column)*cellWidth, border+row*cellHeight+14, float64(width)*cellWidth, attributes[style], html.EscapeString(match[0]))

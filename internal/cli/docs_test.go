@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 
-	"github.com/fieldmerge/fieldmerge/internal/render"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
 )
 
 var (
@@ -71,7 +71,7 @@ func runBlock(t *testing.T, shell, folder, block string) string {
 	var script strings.Builder
 	for _, match := range prompted.FindAllStringSubmatch(block, -1) {
 		// Echo the command, but keep $? for it.
-		script.WriteString("code=$?\n" + render.Command(append([]string{"printf", `%s\n`}, strings.Split(match[0], "\n")...)...))
+		script.WriteString("code=$?\n" + term.Command(append([]string{"printf", `%s\n`}, strings.Split(match[0], "\n")...)...))
 		script.WriteString("\n(exit $code)\n" + strings.Replace(match[1], "go run ./cmd/fieldmerge", "fieldmerge", 1) + "\n")
 	}
 	cmd := exec.CommandContext(t.Context(), shell, "-c", script.String()+"true")

@@ -12,15 +12,15 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
-	"github.com/fieldmerge/fieldmerge/internal/render"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
 )
 
 // BenchmarkDump runs whole commands on a List of copies of the example
 // Deployment, each in a process of its own so that its memory can be told.
 func BenchmarkDump(b *testing.B) {
-	for _, format := range []render.Format{render.FormatYAML, render.FormatJSON} {
+	for _, format := range []term.Format{term.FormatYAML, term.FormatJSON} {
 		for _, count := range []int{2000, 20000} {
 			b.Run(fmt.Sprint(format, "/", count), func(b *testing.B) {
 				dump, manifests := writeCopies(b, "web-live.yaml", format, count), writeCopies(b, "web.yaml", format, count)
@@ -36,20 +36,20 @@ func BenchmarkDump(b *testing.B) {
 	}
 }
 
-func writeCopies(b *testing.B, example string, format render.Format, count int) string {
+func writeCopies(b *testing.B, example string, format term.Format, count int) string {
 	b.Helper()
 	text, err := os.ReadFile(filepath.Join(repository, "examples", example))
 	check(b, err)
 	documents, err := manifest.Parse(example, text)
 	check(b, err)
-	object, _ := documents[0].Value.(map[string]any)
+	obj, _ := documents[0].Value.(map[string]any)
 	// Written as it is made: a child process starts with its parent's peak memory.
 	file, err := os.Create(filepath.Join(b.TempDir(), example))
 	check(b, err)
 	stream := format.Objects(file)
 	for i := range count {
-		tree.Set(object, fmt.Sprint("web-", i), "metadata", "name")
-		check(b, stream.Add(tree.Clone(object)))
+		object.Set(obj, fmt.Sprint("web-", i), "metadata", "name")
+		check(b, stream.Add(object.Clone(obj)))
 	}
 	check(b, stream.Close())
 	check(b, file.Close())

@@ -12,7 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/fieldmerge/fieldmerge/internal/render"
+	"github.com/fieldmerge/fieldmerge/internal/cli/view"
+	"github.com/fieldmerge/fieldmerge/managedfields"
 )
 
 // must stops at a mistake in the definition of a command.
@@ -24,7 +25,7 @@ func must(err error) {
 
 // choice is a flag that takes one of a few words.
 type choice struct {
-	value   string
+	value   *string
 	allowed []string
 }
 
@@ -33,35 +34,22 @@ func (c *choice) addTo(cmd *cobra.Command, flags *pflag.FlagSet, name, shorthand
 	must(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.allowed, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-func (c *choice) String() string { return c.value }
+func (c *choice) String() string { return *c.value }
 func (c *choice) Type() string   { return "string" }
 
 func (c *choice) Set(word string) error {
 	if !slices.Contains(c.allowed, word) {
 		return fmt.Errorf("want one of %s", strings.Join(c.allowed, ", "))
 	}
-	c.value = word
+	*c.value = word
 	return nil
 }
 
-// outputFlag is -o. Its value is "" for output for people.
-type outputFlag struct{ choice }
-
 // addOutputFlag adds -o, which takes json, yaml and any more formats.
-func addOutputFlag(cmd *cobra.Command, more ...string) *outputFlag {
-	o := &outputFlag{choice{allowed: append([]string{"json", "yaml"}, more...)}}
-	o.addTo(cmd, cmd.Flags(), "output", "o", "output format for programs")
+func (a *app) addOutputFlag(cmd *cobra.Command, more ...string) *view.Output {
+	o := &view.Output{Console: a.Console}
+	(&choice{&o.Format, append([]string{"json", "yaml"}, more...)}).addTo(cmd, cmd.Flags(), "output", "o", "output format for programs")
 	return o
-}
-
-func (o *outputFlag) forPeople() bool { return o.value == "" }
-
-// format is YAML for "yaml", and JSON for the rest.
-func (o *outputFlag) format() render.Format {
-	if o.value == "yaml" {
-		return render.FormatYAML
-	}
-	return render.FormatJSON
 }
 
 // nowFlag is --now.
@@ -79,7 +67,16 @@ func addNowFlag(cmd *cobra.Command) *nowFlag {
 }
 
 func (n *nowFlag) now() time.Time { return n.at.UTC() }
-func (n *nowFlag) Type() string   { return "time" }
+
+// clock is now for a command that runs for long.
+func (n *nowFlag) clock() time.Time {
+	if n.given {
+		return n.now()
+	}
+	return time.Now().UTC()
+}
+
+func (n *nowFlag) Type() string { return "time" }
 
 func (n *nowFlag) String() string {
 	if !n.given {
@@ -122,14 +119,43 @@ func (s *byteSize) Set(text string) error {
 	return nil
 }
 
-// addFilesFlag adds a flag that repeats and takes a file, a folder or "-".
-func addFilesFlag(cmd *cobra.Command, paths *[]string, name, shorthand, usage string) {
-	cmd.Flags().StringArrayVarP(paths, name, shorthand, nil, usage)
-	must(cmd.MarkFlagFilename(name, "yaml", "yml", "json"))
+// timeoutFlag takes a duration or, as kubectl does, a bare number of seconds.
+type timeoutFlag time.Duration
+
+func (t *timeoutFlag) Type() string { return "duration" }
+
+func (t *timeoutFlag) String() string {
+	if *t == 0 {
+		return "0"
+	}
+	return time.Duration(*t).String()
 }
 
-// addFilenameFlags adds -f and -R.
-func (a *app) addFilenameFlags(cmd *cobra.Command, paths *[]string, what string) {
-	addFilesFlag(cmd, paths, "filename", "f", "`file` or folder with "+what+", or - for standard input (repeats)")
-	cmd.Flags().BoolVarP(&a.reader.Recursive, "recursive", "R", false, "read the folders in a folder too")
+func (t *timeoutFlag) Set(text string) error {
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < 0 {
+		return errors.New("want a duration such as 30s or 2m")
+	}
+	*t = timeoutFlag(duration)
+	return nil
+}
+
+// patternsFlag is --field.
+type patternsFlag []managedfields.Pattern
+
+func addPatternsFlag(cmd *cobra.Command, patterns *[]managedfields.Pattern, usage string) {
+	cmd.Flags().Var((*patternsFlag)(patterns), "field", usage+"; * is any key or item (repeats)")
+}
+
+func (p *patternsFlag) String() string { return "" }
+
+func (p *patternsFlag) Type() string { return "path" }
+
+func (p *patternsFlag) Set(text string) error {
+	pattern, err := managedfields.ParsePattern(text)
+	*p = append(*p, pattern)
+	return err
 }

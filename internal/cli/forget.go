@@ -1,17 +1,12 @@
 package cli
 
 import (
-	"fmt"
-	"time"
-
 	"github.com/spf13/cobra"
 
-	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/render"
+	"github.com/fieldmerge/fieldmerge/internal/cli/input"
+	"github.com/fieldmerge/fieldmerge/internal/cli/view"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 )
-
-func init() { register(newForgetCommand) }
 
 type forgetCommand struct {
 	*editor
@@ -35,43 +30,30 @@ Only --write changes a cluster. It first saves the old entries to a file, which
 
   # Remove every trace of a retired controller from one object.
   fieldmerge forget deploy/web --manager old-operator --write`,
-		Args: cobra.ArbitraryArgs,
 	}
-	c := &forgetCommand{editor: a.addEditor(cmd)}
+	c := &forgetCommand{editor: a.addEditor(cmd, a.addSchemaFlags(cmd))}
 	cmd.Flags().StringArrayVar(&c.options.Managers, "manager", nil, "drop the claims of the manager with this `name` (repeats)")
 	addPatternsFlag(cmd, &c.patterns, "only the claims at or below this path")
 	cmd.Flags().StringVar(&c.options.APIVersion, "api-version", "", "only the entries at this `version`; without --manager, all of those")
 	cmd.Flags().BoolVar(&c.options.Damaged, "damaged", false, "drop the entries that cannot be read")
 	cmd.MarkFlagsOneRequired("manager", "api-version", "damaged")
-	must(cmd.RegisterFlagCompletionFunc("api-version", cobra.NoFileCompletions))
-	c.completeFromFiles(cmd, "manager")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return c.run(cmd.Context(), args, c.forget, c.options.Managers)
+	completeNothing(cmd, "api-version")
+	completeFromFiles(cmd, c.source, "manager")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := c.checkFlags(); err != nil {
+			return err
+		}
+		return c.editAll(cmd.Context(), c.source.Stored(cmd.Context()), c.forget, c.options.Managers)
 	}
 	return cmd
 }
 
-func (c *forgetCommand) forget(s subject) (edit, error) {
+func (c *forgetCommand) forget(s input.Stored) (view.Edit, error) {
 	options := c.options
-	options.Catalog, options.Patterns = s.catalog, c.patterns
+	options.Catalog, options.Patterns = s.Catalog, c.patterns
 	result, err := managedfields.Forget(s.Content, options)
-	if err != nil || result.Object == nil {
-		return edit{}, c.withDamageHint(err)
+	if err != nil {
+		return view.Edit{}, err
 	}
-	summary := c.app.newMargin(s.APIVersion(), time.Time{})
-	for _, claims := range claimsByOwner(result.Claims) {
-		summary.add(fmt.Sprintf("  %s gives up %s", summary.owner(claims[0].Owner), render.Count(len(claims), "field")))
-	}
-	switch {
-	case len(result.Claims) == 0:
-		summary.add("  the damaged entries go")
-	case len(result.Unowned) == 0:
-		summary.add("  no field becomes unowned")
-	default:
-		summary.add(summary.painter.Paint(render.Red, "  now unowned, with their values kept:"))
-	}
-	for _, path := range result.Unowned {
-		summary.add("    " + fieldpath.FormatPath(path))
-	}
-	return edit{changed: result.Object, summary: summary.String(), warnings: result.Warnings}, nil
+	return c.output.Forgotten(s.Object, result), nil
 }

@@ -1,51 +1,33 @@
-// Package cli is the fieldmerge command. Each command has a file that parses
-// flags, calls a package and prints, and that adds itself with register.
+// Package cli is the fieldmerge command. Each command has a file that defines its
+// flags and calls the library. Package input gets it objects and schemas, and
+// package view prints its results.
 package cli
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fieldmerge/fieldmerge/internal/cli/input"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 )
 
 // app is what the commands share during one run.
 type app struct {
-	// name is how the user calls the program: "fieldmerge" or "kubectl fieldmerge".
-	name string
-	// reader reads every file, so that all have the same limits.
-	reader *manifest.Reader
-	// out takes results. It keeps its first error, which run reports, so a
-	// command need check a write only to stop early.
-	out *bufio.Writer
-	// stdout is what out writes to. stderr is for progress; messages go through
-	// warnf and fail.
-	stdout, stderr io.Writer
-	progress       *progress
-
-	color       choice
-	showSecrets bool
+	input.Env
 	// started is set once the command line has been accepted.
 	started bool
-
-	// mu guards the fields below, and stderr.
-	mu     sync.Mutex
-	failed bool
-	warned map[string]bool
 }
 
-var commands []func(*app) *cobra.Command
-
-// register adds a command. Call it from init.
-func register(newCommand func(*app) *cobra.Command) { commands = append(commands, newCommand) }
+var commands = []func(*app) *cobra.Command{
+	newApplyCommand, newUpdateCommand, newOwnersCommand, newManagersCommand, newExtractCommand, newTransferCommand, newForgetCommand,
+	newDiffCommand, newValidateCommand, newEvolveCommand, newPlayCommand, newResourcesCommand, newSchemaCommand, newVersionCommand,
+}
 
 // Main runs the process's command line and returns its exit code.
 func Main() int { return Run(context.Background(), os.Args, os.Stdin, os.Stdout, os.Stderr) }
@@ -54,41 +36,38 @@ func Main() int { return Run(context.Background(), os.Args, os.Stdin, os.Stdout,
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := newApp(args[0], stdin, stdout, stderr)
 	root := a.newRoot()
+	root.SetErr(stderr)
 	root.SetArgs(commandFirst(root, args[1:]))
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.started {
-		err = usageError(cmd, err)
+		err = usageError(cmd, args[1:], err)
 	}
 	return a.finish(err)
 }
 
-// usageError puts cobra's complaint on one line, and its suggestions in a hint.
-func usageError(cmd *cobra.Command, err error) error {
-	if complaint, names, found := strings.Cut(err.Error(), "\n\nDid you mean this?"); found {
-		return withHint(errors.New(complaint), "did you mean %s?", strings.Join(strings.Fields(names), " or "))
+// usageError adds a hint to cobra's complaint about a command line.
+func usageError(cmd *cobra.Command, args []string, err error) error {
+	if _, _, unknown := cmd.Root().Find(args); unknown != nil {
+		for _, arg := range args {
+			if names := cmd.SuggestionsFor(arg); len(names) > 0 {
+				return term.WithHint(err, "did you mean %s?", strings.Join(names, " or "))
+			}
+		}
 	}
-	return withHint(err, "see '%s --help'", cmd.CommandPath())
+	return term.WithHint(err, "see '%s --help'", cmd.CommandPath())
 }
 
 func newApp(program string, stdin io.Reader, stdout, stderr io.Writer) *app {
-	progress := newProgress(stderr)
-	a := &app{
-		progress: progress,
-		name:     "fieldmerge",
-		out:      bufio.NewWriterSize(outputWriter{progress.before(stdout)}, 64<<10),
-		stdout:   stdout,
-		stderr:   stderr,
-		warned:   map[string]bool{},
-	}
+	console := term.NewConsole("fieldmerge", stdout, stderr)
 	if strings.HasPrefix(filepath.Base(program), "kubectl") {
-		a.name = "kubectl fieldmerge"
+		console.Program = "kubectl fieldmerge"
 	}
-	a.reader = &manifest.Reader{
+	reader := &manifest.Reader{
 		Stdin:           stdin,
 		MaxDocumentSize: manifest.DefaultMaxDocumentSize,
-		Warn:            func(err error) { a.warnf("%v", err) },
+		Warn:            func(err error) { console.Warnf("%v", err) },
 	}
-	return a
+	return &app{Env: input.Env{Console: console, Reader: reader}}
 }
 
 func (a *app) newRoot() *cobra.Command {
@@ -101,22 +80,23 @@ Copied or linked to kubectl-fieldmerge on your PATH, this is a kubectl plugin.
 
 Exit codes: 0 fine; 1 a finding, such as a conflict or a difference;
 2 the job could not be done.`,
-		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: a.name},
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: a.Program},
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		// usageError gives the suggestions, on one line.
+		DisableSuggestions:         true,
+		SuggestionsMinimumDistance: 2,
 	}
-	root.SetOut(a.out)
-	root.SetErr(a.stderr)
+	root.SetOut(a.Out)
 
 	flags := root.PersistentFlags()
-	a.color = choice{value: "auto", allowed: []string{"auto", "always", "never"}}
-	a.color.addTo(root, flags, "color", "", "when to colour the output")
-	flags.BoolVar(&a.showSecrets, "show-secrets", false, "show the values of Secrets in output for people")
-	flags.Var((*byteSize)(&a.reader.MaxDocumentSize), "max-document-size", "refuse a larger document, such as 1Gi")
+	(&choice{&a.Color, []string{"auto", "always", "never"}}).addTo(root, flags, "color", "", "when to colour the output")
+	flags.BoolVar(&a.ShowSecrets, "show-secrets", false, "show the values of Secrets in output for people")
+	flags.Var((*byteSize)(&a.Reader.MaxDocumentSize), "max-document-size", "refuse a larger document, such as 1Gi")
 
 	for _, newCommand := range commands {
 		cmd := newCommand(a)
-		cmd.Example = strings.ReplaceAll(cmd.Example, "  fieldmerge ", "  "+a.name+" ")
+		cmd.Example = strings.ReplaceAll(cmd.Example, "  fieldmerge ", "  "+a.Program+" ")
 		run := cmd.RunE
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			a.started = true

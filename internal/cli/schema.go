@@ -8,12 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fieldmerge/fieldmerge/internal/cluster"
+	"github.com/fieldmerge/fieldmerge/internal/cli/cluster"
+	"github.com/fieldmerge/fieldmerge/internal/cli/input"
 	"github.com/fieldmerge/fieldmerge/openapi"
 	"github.com/fieldmerge/fieldmerge/selector"
 )
-
-func init() { register(newSchemaCommand) }
 
 func newSchemaCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -38,8 +37,8 @@ A selector, as for "resources", keeps only the API groups of those resources.`,
 	return cmd
 }
 
-func (a *app) saveSchemas(ctx context.Context, c *connection, terms string) error {
-	catalog, err := c.catalogFor(ctx, terms)
+func (a *app) saveSchemas(ctx context.Context, c *input.Connection, terms string) error {
+	catalog, err := c.Resources(terms)
 	if err != nil {
 		return err
 	}
@@ -47,16 +46,16 @@ func (a *app) saveSchemas(ctx context.Context, c *connection, terms string) erro
 	if err != nil {
 		return err
 	}
-	defer a.progress.clear()
+	defer a.Progress.Clear()
 	var documents [][]byte
-	versions := c.discovery.VersionsOf(resources)
+	versions := c.Discovery.VersionsOf(resources)
 	for i, gv := range versions {
-		a.progress.show(func() string { return fmt.Sprintf("reading schemas: %d of %d", i+1, len(versions)) })
-		switch document, err := c.client.OpenAPI(ctx, gv); {
+		a.Progress.Show(func() string { return fmt.Sprintf("reading schemas: %d of %d", i+1, len(versions)) })
+		switch document, err := c.Client.OpenAPI(ctx, gv); {
 		case cluster.IsFatal(err):
 			return err
 		case err != nil:
-			a.incomplete(err)
+			a.Incomplete(err)
 		default:
 			documents = append(documents, document)
 		}
@@ -68,6 +67,6 @@ func (a *app) saveSchemas(ctx context.Context, c *connection, terms string) erro
 	if err != nil {
 		return err
 	}
-	a.printf("%s\n", bundle)
+	a.Printf("%s\n", bundle)
 	return nil
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/fieldmerge/fieldmerge/internal/cli/cluster/undo"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
-	"github.com/fieldmerge/fieldmerge/internal/render"
-	"github.com/fieldmerge/fieldmerge/internal/undo"
 )
 
 // addUndo gives a command, which has its RunE, the flag --undo as another job.
-func (w *writer) addUndo(cmd *cobra.Command) {
+func (e *editor) addUndo(cmd *cobra.Command) {
 	path := cmd.Flags().String("undo", "", "restore the entries that --write saved in this `file`")
 	must(cmd.MarkFlagFilename("undo", "jsonl"))
 	usual := cmd.RunE
@@ -36,30 +36,29 @@ func (w *writer) addUndo(cmd *cobra.Command) {
 		if err != nil {
 			return err
 		}
-		return w.restore(cmd.Context(), *path)
+		return e.restore(cmd.Context(), *path)
 	}
 }
 
-func (w *writer) restore(ctx context.Context, path string) error {
+func (e *editor) restore(ctx context.Context, path string) error {
 	file, index, err := undo.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }() // It was only read.
 	if index.Torn {
-		w.app.warnf("%s: the last line is cut short and is left out; if a crash did that, its object was not changed", path)
+		e.Warnf("%s: the last line is cut short and is left out; if a crash did that, its object was not changed", path)
 	}
-	c := w.source.connection
-	if err := c.open(ctx); err != nil {
+	if err := e.source.Open(); err != nil {
 		return err
 	}
 	verb, closing := "Would restore", " Nothing was written: add --write."
-	if w.enabled {
+	if e.write {
 		verb, closing = "Restored", ""
 	}
-	counts, err := c.tally(c.client.Restore(ctx, file, index, w.enabled), len(index.Objects), func(id manifest.ID) {
-		w.app.printf("%s\n", render.Escape(id.String()))
+	writes, err := e.tally(e.source.Client.Restore(ctx, file, index, e.write), len(index.Objects), func(id manifest.ID) {
+		e.Printf("%s\n", term.Escape(id.String()))
 	})
-	w.app.printf("%s.%s\n", counts.text(verb), closing)
+	e.Printf("%s.%s\n", writes.Text(verb), closing)
 	return err
 }

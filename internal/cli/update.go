@@ -3,10 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/fieldmerge/fieldmerge/internal/cli/view"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 )
-
-func init() { register(newUpdateCommand) }
 
 func newUpdateCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -16,7 +15,7 @@ func newUpdateCommand(a *app) *cobra.Command {
 with kubectl replace, kubectl edit or a controller's write. An update never
 conflicts: it takes each field that it changes. Nothing is written anywhere.
 
-Not predicted: ` + notPredicted + `.`,
+Not predicted: ` + view.NotPredicted + `.`,
 		Example: `  fieldmerge update -f edited.yaml --live live.yaml --field-manager kubectl-edit`,
 	}
 	a.addPrediction(cmd, managedfields.OperationUpdate, "whole objects")

@@ -7,21 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fieldmerge/fieldmerge/internal/cli/view"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
 // release is set by the linker in release archives.
 var release string
-
-type versionInfo struct {
-	Version    string `json:"version"`
-	Commit     string `json:"commit,omitempty"`
-	Go         string `json:"go"`
-	Platform   string `json:"platform"`
-	Kubernetes string `json:"kubernetes"`
-}
-
-func init() { register(newVersionCommand) }
 
 func newVersionCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -30,24 +21,13 @@ func newVersionCommand(a *app) *cobra.Command {
 		Example: "  fieldmerge version -o json",
 		Args:    cobra.NoArgs,
 	}
-	output := addOutputFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
-		v := buildVersion()
-		if !output.forPeople() {
-			return output.format().Write(a.out, v)
-		}
-		a.printf("fieldmerge %s (%s, %s)\n", v.Version, v.Go, v.Platform)
-		if v.Commit != "" {
-			a.printf("commit %s\n", v.Commit)
-		}
-		a.printf("built-in schemas of Kubernetes %s\n", v.Kubernetes)
-		return nil
-	}
+	output := a.addOutputFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error { return output.Version(buildVersion()) }
 	return cmd
 }
 
-func buildVersion() versionInfo {
-	v := versionInfo{
+func buildVersion() view.Build {
+	v := view.Build{
 		Version:    release,
 		Go:         runtime.Version(),
 		Platform:   runtime.GOOS + "/" + runtime.GOARCH,

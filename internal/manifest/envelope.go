@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // checkEnvelope checks what every command relies on: the type and the identity.
@@ -24,7 +25,7 @@ func checkEnvelope(o *Object, whole any) error {
 			return err
 		}
 	}
-	metadata := o.metadata()
+	metadata := object.Map(o.Content, "metadata")
 	if v := o.Content["metadata"]; metadata == nil && v != nil {
 		return notAMap(o, fieldpath.MakePathOrDie("metadata"), "a map for metadata", v)
 	}
@@ -42,12 +43,9 @@ func checkText(o *Object, parent map[string]any, required bool, path ...string) 
 	if text != "" || !required && (isText || v == nil) {
 		return nil
 	}
-	var at fieldpath.Path
-	for i := range path {
-		at = append(at, fieldpath.PathElement{FieldName: &path[i]})
-	}
+	at := object.Path(path...)
 	if !isText && v != nil {
-		return o.Errorf(at, "%s must be a string, but YAML reads it as %s; quote it", strings.Join(path, "."), describe(v))
+		return o.Errorf(at, "%s must be a string, but YAML reads it as %s; quote it", strings.Join(path, "."), object.ShapeOf(v))
 	}
 	for _, key := range slices.Sorted(maps.Keys(parent)) {
 		if key != name && strings.EqualFold(strings.TrimSpace(key), name) {
@@ -64,22 +62,7 @@ func notAMap(o *Object, path fieldpath.Path, want string, got any) error {
 		if key := keyWithoutSpace.FindStringSubmatch(first); key != nil {
 			return &Error{Position: o.At(path).Position(), Err: missingSpace(key[1])}
 		}
+		return o.Errorf(path, "expected %s, found text", want)
 	}
-	return o.Errorf(path, "expected %s, found %s", want, describe(got))
-}
-
-func describe(v any) string {
-	switch v.(type) {
-	case nil:
-		return "null"
-	case string:
-		return "text"
-	case bool:
-		return "a boolean"
-	case []any:
-		return "a list"
-	case map[string]any:
-		return "a map"
-	}
-	return "a number"
+	return o.Errorf(path, "expected %s, found %s", want, object.ShapeOf(got))
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/crd"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // Object is a Kubernetes object. One from a cluster is &Object{Content: content}.
@@ -27,43 +29,33 @@ func (id ID) String() string {
 }
 
 // APIVersion returns the object's apiVersion.
-func (o *Object) APIVersion() string { return textAt(o.Content, "apiVersion") }
+func (o *Object) APIVersion() string { return object.APIVersion(o.Content) }
 
 // ID returns the object's identity.
 func (o *Object) ID() ID {
-	group, _, found := strings.Cut(o.APIVersion(), "/")
-	if !found {
-		group = ""
-	}
-	metadata := o.metadata()
-	return ID{Group: group, Kind: textAt(o.Content, "kind"), Namespace: textAt(metadata, "namespace"), Name: textAt(metadata, "name")}
+	group, _ := object.SplitAPIVersion(o.APIVersion())
+	metadata := object.Map(o.Content, "metadata")
+	return ID{Group: group, Kind: object.Kind(o.Content), Namespace: object.String(metadata, "namespace"), Name: object.String(metadata, "name")}
 }
 
-func (o *Object) metadata() map[string]any {
-	metadata, _ := o.Content["metadata"].(map[string]any)
-	return metadata
-}
-
-func textAt(m map[string]any, key string) string {
-	text, _ := m[key].(string)
-	return text
-}
+// IsCRD reports whether the object is a CustomResourceDefinition, of any version.
+func (o *Object) IsCRD() bool { return o.ID().Group == crd.Group && o.ID().Kind == crd.Kind }
 
 // Objects yields the objects under each path in order, with Lists unpacked. An
 // error, such as an object that is given twice, ends the sequence.
 func (r *Reader) Objects(paths ...string) iter.Seq2[*Object, error] {
 	return func(yield func(*Object, error) bool) {
-		seen := map[ID]Source{}
+		seen := Seen{}
 		for _, path := range paths {
-			for object, err := range r.objectsIn(path) {
+			for obj, err := range r.objectsIn(path) {
 				if err == nil {
-					err = checkUnique(seen, object)
+					err = seen.Add(obj)
 				}
 				if err != nil {
 					yield(nil, err)
 					return
 				}
-				if !yield(object, nil) {
+				if !yield(obj, nil) {
 					return
 				}
 			}
@@ -73,7 +65,7 @@ func (r *Reader) Objects(paths ...string) iter.Seq2[*Object, error] {
 
 func (r *Reader) objectsIn(path string) iter.Seq2[*Object, error] {
 	return func(yield func(*Object, error) bool) {
-		inFolder, empty := IsFolder(path), true
+		inFolder, kept, skipped := IsFolder(path), 0, 0
 		for document, err := range r.Documents(path) {
 			if err != nil {
 				yield(nil, err)
@@ -81,26 +73,35 @@ func (r *Reader) objectsIn(path string) iter.Seq2[*Object, error] {
 			}
 			if inFolder && isOtherFile(document.Value) {
 				r.warn(errorAt(Position{File: document.file}, "skipped what is not a Kubernetes object"))
+				skipped++
 				continue
 			}
-			empty = false
+			kept++
 			if !unpack(document, nil, yield) {
 				return
 			}
 		}
-		if empty && !r.AllowEmpty {
-			yield(nil, errorAt(Position{File: path}, "the folder has no Kubernetes object"))
+		if err := errorAt(Position{File: path}, "the folder has no Kubernetes object"); kept == 0 && skipped > 0 && !r.acceptsEmpty(err) {
+			yield(nil, err)
 		}
 	}
 }
 
-func checkUnique(seen map[ID]Source, object *Object) error {
-	id := object.ID()
+// Seen holds where each object so far was written.
+type Seen map[ID]Source
+
+// Add refuses an object that has been seen before.
+func (seen Seen) Add(obj *Object) error {
+	id := obj.ID()
 	if first, repeated := seen[id]; repeated && id.Name != "" {
-		return object.Errorf(nil, "%s is given twice (first at %s)", id, first.Position())
+		return givenTwice(obj, id, first)
 	}
-	seen[id] = object.Source
+	seen[id] = obj.Source
 	return nil
+}
+
+func givenTwice(second *Object, id ID, first Source) error {
+	return second.Errorf(nil, "%s is given twice (first at %s)", id, first.Position())
 }
 
 // isOtherFile recognises what lies beside manifests in a folder: a chart's
@@ -110,7 +111,7 @@ func isOtherFile(v any) bool {
 		v = items[0]
 	}
 	m, _ := v.(map[string]any)
-	return strings.HasPrefix(textAt(m, "apiVersion"), "kustomize.config.k8s.io/") ||
+	return strings.HasPrefix(object.APIVersion(m), "kustomize.config.k8s.io/") ||
 		m["kind"] == nil && m["metadata"] == nil && m["items"] == nil && m["spec"] == nil
 }
 
@@ -129,12 +130,12 @@ func unpack(d *Document, list map[string]any, yield func(*Object, error) bool) b
 		prefix = fieldpath.MakePathOrDie("items")
 	} else if !isArray || list != nil {
 		inheritType(content, list)
-		object := &Object{Source: d.Source, Content: content}
-		if err := checkEnvelope(object, d.Value); err != nil {
+		obj := &Object{Source: d.Source, Content: content}
+		if err := checkEnvelope(obj, d.Value); err != nil {
 			yield(nil, err)
 			return false
 		}
-		return yield(object, nil)
+		return yield(obj, nil)
 	}
 	for i, item := range items {
 		source := d.At(append(prefix.Copy(), fieldpath.PathElement{Index: &i}))
@@ -149,14 +150,14 @@ func unpack(d *Document, list map[string]any, yield func(*Object, error) bool) b
 func isList(content map[string]any) bool {
 	items, found := content["items"]
 	_, isArray := items.([]any)
-	named := textAt((&Object{Content: content}).metadata(), "name") != ""
-	kind := textAt(content, "kind")
+	named := object.String(content, "metadata", "name") != ""
+	kind := object.Kind(content)
 	return found && (isArray || items == nil) && (kind == "List" || strings.HasSuffix(kind, "List") && !named)
 }
 
 // inheritType completes an item of a typed list, such as a PodList.
 func inheritType(item, list map[string]any) {
-	kind := strings.TrimSuffix(textAt(list, "kind"), "List")
+	kind := strings.TrimSuffix(object.Kind(list), "List")
 	if item == nil || kind == "" {
 		return
 	}

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -40,6 +39,11 @@ func TestScalarsMeanWhatTheyMeanToKubectl(t *testing.T) {
 		"a: &x key\n*x : 1", "a: {<<: 1}", "a: &x [{b: 1}]\nc: {<<: *x}",
 		`{"a": [1.0, 1e3, 9007199254740993, 9223372036854775808, -0, "\ud83d\ude00\/"]}`, `{"a": 1e400}`, `{"a": 1,}`, `{a: on}`,
 	}
+	// A file may end inside a block scalar, with no last newline.
+	for _, header := range []string{"|", ">", "|+", "|-", ">+"} {
+		texts = append(texts, "a: "+header+"\n  one\n  two", "a: "+header+"\r\n  one\r\n  ", "items:\n- 1\n- a: "+header+"\n    one")
+	}
+	texts = append(texts, lists...)
 	for _, s := range scalars {
 		texts = append(texts, "a: "+s, s+": a")
 	}
@@ -120,61 +124,25 @@ func TestNestingAtTheLimit(t *testing.T) {
 	}
 }
 
-var lists = []struct {
-	name, text string
-	inPieces   bool
-}{
-	{"kubectl's layout", "apiVersion: v1\nitems:\n- a: 1\n  b:\n  - 2\n- a: |+\n    x\n\n# note\n- 3\nkind: List\n", true},
-	{"indented", "---\nitems:\r\n\r\n  - a: 1\r\n  -\r\n    b: 2\r\n", true},
-	{"alias between items", "items:\n- &x {a: 1}\n- *x\n", false},
-	{"alias after the items", "a: &x 1\nitems:\n- &x 2\n- 3\nb: *x\n", false},
-	{"dash in a string", "items:\n- \"a\n- b\"\n- c\n", false},
-	{"items in a string", "a: \"\nitems:\n- 1\n- 2\n\"\nitems:\n", false},
-	{"second document", "items:\n- 1\n- 2\n...\n--- a\n", false},
-}
-
-func TestListsInPieces(t *testing.T) {
-	for _, c := range lists {
-		if got := checkPiecesEqualWhole(t, []byte(c.text)); got != c.inPieces {
-			t.Errorf("%s: parsed in pieces is %v", c.name, got)
-		}
-	}
-}
-
-func checkPiecesEqualWhole(t *testing.T, text []byte) (inPieces bool) {
-	t.Helper()
-	pieces, ok := parseListInPieces(segment{text: text})
-	if !ok {
-		return false
-	}
-	whole, err := parseYAML(segment{text: text}, 0)
-	if err != nil {
-		t.Fatalf("%q parses only in pieces: %v", text, err)
-	}
-	if diff := cmp.Diff(values(whole.documents), values(pieces.documents)); diff != "" {
-		t.Errorf("%q (-whole +pieces): %s", text, diff)
-	}
-	return true
-}
-
-func values(documents []*Document) []any {
-	var all []any
-	for _, d := range documents {
-		all = append(all, d.Value)
-	}
-	return all
+var lists = []string{
+	"apiVersion: v1\nitems:\n- a: 1\n  b:\n  - 2\n- a: |+\n    x\n\n# note\n- 3\nkind: List\n",
+	"---\nitems:\r\n\r\n  - a: 1\r\n  -\r\n    b: 2\r\n",
+	"items:\n- &x {a: 1}\n- *x\n",
+	"a: &x 1\nitems:\n- &x 2\n- 3\nb: *x\n",
+	"items:\n- \"a\n- b\"\n- c\n",
+	"a: \"\nitems:\n- 1\n- 2\n\"\nitems:\n",
 }
 
 // FuzzParse checks that every input gives data that JSON can hold or an error
-// with a line, and that reading a List in pieces changes nothing.
+// with a line.
 func FuzzParse(f *testing.F) {
 	for _, c := range faults {
 		if len(c.text) < 200 {
 			f.Add([]byte(c.text))
 		}
 	}
-	for _, c := range lists {
-		f.Add([]byte(c.text))
+	for _, text := range lists {
+		f.Add([]byte(text))
 	}
 	for _, text := range forms {
 		f.Add([]byte(text))
@@ -187,9 +155,6 @@ func FuzzParse(f *testing.F) {
 				t.Errorf("the error has no line: %v", err)
 			}
 			return
-		}
-		if !bytes.Contains(text, byteOrderMark) {
-			checkPiecesEqualWhole(t, text)
 		}
 		for _, d := range documents {
 			if _, err := json.Marshal(d.Value); err != nil {

@@ -26,8 +26,8 @@ type Reader struct {
 	Recursive bool
 	// AllFiles reads a folder's files whatever their extensions.
 	AllFiles bool
-	// AllowEmpty accepts a path that holds no document.
-	AllowEmpty bool
+	// OnEmpty, if set, is told of a path that holds nothing, which is then no error.
+	OnEmpty func(error)
 	// Warn, if set, is told of what was passed over in a folder.
 	Warn func(error)
 }
@@ -49,12 +49,19 @@ func (r *Reader) Documents(paths ...string) iter.Seq2[*Document, error] {
 				}
 				empty = false
 			}
-			if empty && !r.AllowEmpty {
+			if empty && !r.acceptsEmpty(emptyError(path)) {
 				yield(nil, emptyError(path))
 				return
 			}
 		}
 	}
+}
+
+func (r *Reader) acceptsEmpty(why error) bool {
+	if r.OnEmpty != nil {
+		r.OnEmpty(why)
+	}
+	return r.OnEmpty != nil
 }
 
 func emptyError(path string) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/parallel"
-	"github.com/fieldmerge/fieldmerge/value"
 )
 
 const (
@@ -201,24 +201,23 @@ func TestLocate(t *testing.T) {
 	const jsonText = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "ö"}, "spec": {
 	"ports": [{"port": 53},
 		{"port": 80}]}}`
-	port := func(n int) *value.FieldList { return fieldpath.KeyByFields("port", n, "protocol", "TCP") }
 	for _, c := range []struct {
 		text string
 		path []any
 		want string
 	}{
-		{block, []any{"spec", "ports", 1, "port"}, "[stdin:8:5]"},
-		{block, []any{"spec", "ports", port(53)}, "[stdin:7:5 stdin:9:5]"},
-		{block, []any{"spec", "tags", value.NewValueInterface("b")}, "[stdin:10:13]"},
-		{block, []any{"spec", "merged"}, "[stdin:5:8]"},
-		{block, []any{"spec", "ports", 7, "absent"}, "[stdin:6:3]"},
-		{yamlA + "---\n" + block, []any{"spec"}, "[stdin:12:1]"},
-		{"items:\n" + item(yamlA) + item(block) + "kind: List\n", []any{"spec", "tags"}, "[stdin:18:5]"},
-		{jsonText, []any{"spec"}, "[stdin:1:64]"},
-		{jsonB + "\n" + `{"kind": "List", "items": [` + jsonText + "]}", []any{"spec", "ports", port(80), "port"}, "[stdin:4:4]"},
+		{block, []any{"spec", "ports", 1, "port"}, "stdin:8:5"},
+		{block, []any{"spec", "ports", 2}, "stdin:9:5"},
+		{block, []any{"spec", "tags", 1}, "stdin:10:13"},
+		{block, []any{"spec", "merged"}, "stdin:5:8"},
+		{block, []any{"spec", "ports", 7, "absent"}, "stdin:6:3"},
+		{yamlA + "---\n" + block, []any{"spec"}, "stdin:12:1"},
+		{"items:\n" + item(yamlA) + item(block) + "kind: List\n", []any{"spec", "tags"}, "stdin:18:5"},
+		{jsonText, []any{"spec"}, "stdin:1:64"},
+		{jsonB + "\n" + `{"kind": "List", "items": [` + jsonText + "]}", []any{"spec", "ports", 1, "port"}, "stdin:4:4"},
 	} {
 		objects, path := mustRead(t, c.text), fieldpath.MakePathOrDie(c.path...)
-		if got := fmt.Sprint(objects[len(objects)-1].LocateAll(path)); got != c.want {
+		if got := fmt.Sprint(objects[len(objects)-1].Locate(path)); got != c.want {
 			t.Errorf("%v: got %s, want %s", path, got, c.want)
 		}
 	}
@@ -227,27 +226,45 @@ func TestLocate(t *testing.T) {
 	}
 }
 
-func TestIndex(t *testing.T) {
-	var index Index
-	for _, metadata := range []string{"name: one, namespace: a", "name: two, namespace: a", "name: two, namespace: b", "name: bare"} {
-		index.Add(mustRead(t, "{apiVersion: apps/v1, kind: K, metadata: {"+metadata+"}}")[0])
+// named reads "K a/x, K y" as objects of kind K, one in namespace a and one in none.
+func named(t *testing.T, text string) (objects []*Object) {
+	t.Helper()
+	for word := range strings.SplitSeq(text, ", ") {
+		kind, place, _ := strings.Cut(word, " ")
+		namespace, name := path.Split(place)
+		objects = append(objects, mustRead(t, fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %q, namespace: %q}}", kind, name, strings.TrimSuffix(namespace, "/")))...)
 	}
-	for id, want := range map[ID]string{
-		{"apps", "K", "", "one"}:   "K a/one",
-		{"apps", "K", "b", "two"}:  "K b/two",
-		{"apps", "K", "a", "bare"}: "K bare",
-		{"apps", "K", "b", "one"}:  "",
-		{"", "K", "a", "one"}:      "",
-		{"apps", "K", "", "two"}:   "K two has no namespace, and fits K a/two, K b/two; choose one with -n",
+	return objects
+}
+
+func TestPairUp(t *testing.T) {
+	for _, c := range []struct{ manifests, live, want string }{
+		{"K b/x", "K a/x, K b/x", "K b/x=K b/x, =K a/x"},
+		{"K x", "L b/x, K a/x", "K x=K a/x, =L b/x"},
+		{"K a/x", "K x", "K a/x=K x"},
+		{"K a/x, K b/x", "K x, K a/x", "K a/x=K a/x, K b/x=K x"},
+		{"K x", "K a/x, K x", "K x=K x, =K a/x"},
+		{"K b/x", "K a/x", "K b/x=, =K a/x"},
+		{"K x", "K a/x, K b/x", "stdin:1:1: K x has no namespace, and fits K a/x, K b/x; choose one with -n"},
+		{"K a/x, K b/x", "K x", "stdin:1:1: K x has no namespace, and fits K a/x, K b/x; choose one with -n"},
+		{"K x, K a/x", "K a/x", "stdin:1:1: K a/x is given twice (first at stdin:1:1)"},
 	} {
-		got := ""
-		if o, err := index.Find(id); err != nil {
-			got = err.Error()
-		} else if o != nil {
-			got = o.ID().String()
+		pairs, err := PairUp(named(t, c.manifests), named(t, c.live), SameKind)
+		var got []string
+		for _, pair := range pairs {
+			var sides [2]string
+			for i, o := range []*Object{pair.Manifest, pair.Live} {
+				if o != nil {
+					sides[i] = o.ID().String()
+				}
+			}
+			got = append(got, sides[0]+"="+sides[1])
 		}
-		if got != want {
-			t.Errorf("%+v: got %q, want %q", id, got, want)
+		if err != nil {
+			got = []string{err.Error()}
+		}
+		if got := strings.Join(got, ", "); got != c.want {
+			t.Errorf("%s with %s: got %s, want %s", c.manifests, c.live, got, c.want)
 		}
 	}
 }

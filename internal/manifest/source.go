@@ -10,7 +10,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/value"
 )
 
 // Position is a place in a file. Line and Column count from 1; 0 is unknown.
@@ -69,9 +68,6 @@ type Source struct {
 	// are several times the size of the data, and most are never asked for.
 	tree    func() *yaml.Node
 	locator *locator
-	// items stands in for the part of tree under "items" in a List that was
-	// parsed in pieces.
-	items []Source
 }
 
 // File returns the name of the file. Unlike a position, it costs no second parse.
@@ -80,24 +76,14 @@ func (s Source) File() string { return s.file }
 // Position returns where the value starts.
 func (s Source) Position() Position { return s.Locate(nil) }
 
-// Locate returns where path is written: a field's name or the start of a list
-// item. For a path that is not there it returns the nearest parent that is.
-func (s Source) Locate(path fieldpath.Path) Position { return s.LocateAll(path)[0] }
-
-// LocateAll is Locate for a path whose last element may name several list
-// items, as a duplicate key does. It returns at least one position.
-func (s Source) LocateAll(path fieldpath.Path) []Position {
+// Locate returns where path is written: a field's name, or the start of a list
+// item, which path must name by its index. For a path that is not there it
+// returns the nearest parent that is.
+func (s Source) Locate(path fieldpath.Path) Position {
 	if s.tree == nil {
-		return []Position{{File: s.file}}
+		return Position{File: s.file}
 	}
-	if item, ok := s.piece(path); ok {
-		return item.LocateAll(path[2:])
-	}
-	var positions []Position
-	for _, p := range s.locator.descend(s.tree(), path) {
-		positions = append(positions, s.at(p.start))
-	}
-	return positions
+	return s.at(s.locator.descend(s.tree(), path).start)
 }
 
 // At returns the Source of the value at path.
@@ -105,11 +91,8 @@ func (s Source) At(path fieldpath.Path) Source {
 	if s.tree == nil {
 		return s
 	}
-	if item, ok := s.piece(path); ok {
-		return item.At(path[2:])
-	}
 	inner := s
-	inner.items, inner.tree = nil, sync.OnceValue(func() *yaml.Node { return s.locator.descend(s.tree(), path)[0].value })
+	inner.tree = sync.OnceValue(func() *yaml.Node { return s.locator.descend(s.tree(), path).value })
 	return inner
 }
 
@@ -122,56 +105,29 @@ func (s Source) at(n *yaml.Node) Position {
 	return Position{File: s.file, Line: s.linesBefore + n.Line, Column: n.Column}
 }
 
-func (s Source) piece(path fieldpath.Path) (Source, bool) {
-	if len(path) < 2 || path[0].FieldName == nil || *path[0].FieldName != "items" ||
-		path[1].Index == nil || *path[1].Index < 0 || *path[1].Index >= len(s.items) {
-		return Source{}, false
-	}
-	return s.items[*path[1].Index], true
-}
+// entry is a value, and the node at which its field or item starts.
+type entry struct{ start, value *yaml.Node }
 
-// place is a value and the node at which its entry starts.
-type place struct{ start, value *yaml.Node }
-
-func (l *locator) descend(root *yaml.Node, path fieldpath.Path) []place {
-	places := []place{{root, root}}
-	for _, pe := range path {
-		var next []place
-		for _, p := range places {
-			next = append(next, l.children(p.value, pe)...)
-		}
-		if len(next) == 0 {
+func (l *locator) descend(root *yaml.Node, path fieldpath.Path) entry {
+	found := entry{root, root}
+	for _, element := range path {
+		child, ok := l.child(resolveAlias(found.value), element)
+		if !ok {
 			break
 		}
-		places = next
-	}
-	return places
-}
-
-func (l *locator) children(n *yaml.Node, pe fieldpath.PathElement) []place {
-	n = resolveAlias(n)
-	if pe.FieldName != nil {
-		if p, ok := l.field(n, *pe.FieldName); ok {
-			return []place{p}
-		}
-		return nil
-	}
-	if n.Kind != yaml.SequenceNode {
-		return nil
-	}
-	if pe.Index != nil {
-		if i := *pe.Index; i >= 0 && i < len(n.Content) {
-			return []place{{n.Content[i], n.Content[i]}}
-		}
-		return nil
-	}
-	var found []place
-	for _, item := range n.Content {
-		if pe.Value != nil && holds(item, *pe.Value) || pe.Key != nil && l.hasKey(item, *pe.Key) {
-			found = append(found, place{item, item})
-		}
+		found = child
 	}
 	return found
+}
+
+func (l *locator) child(n *yaml.Node, element fieldpath.PathElement) (entry, bool) {
+	if element.FieldName != nil {
+		return l.field(n, *element.FieldName)
+	}
+	if i := element.Index; n.Kind == yaml.SequenceNode && i != nil && *i >= 0 && *i < len(n.Content) {
+		return entry{n.Content[*i], n.Content[*i]}, true
+	}
+	return entry{}, false
 }
 
 // locator finds paths in one syntax tree. It keeps the entries of each wide map
@@ -180,12 +136,11 @@ type locator struct{ wide sync.Map }
 
 const wideMap = 32
 
-func (l *locator) field(n *yaml.Node, name string) (place, bool) {
-	n = resolveAlias(n)
+func (l *locator) field(n *yaml.Node, name string) (entry, bool) {
 	known, _ := l.wide.Load(n)
-	entries, cached := known.(map[string]place)
+	entries, cached := known.(map[string]entry)
 	if !cached {
-		entries = map[string]place{}
+		entries = map[string]entry{}
 		addEntries(entries, n)
 		if len(entries) >= wideMap {
 			l.wide.Store(n, entries)
@@ -196,8 +151,9 @@ func (l *locator) field(n *yaml.Node, name string) (place, bool) {
 }
 
 // addEntries follows the converter: of two entries, the later gives the value.
-func addEntries(entries map[string]place, n *yaml.Node) {
-	if n = resolveAlias(n); n.Kind != yaml.MappingNode {
+func addEntries(entries map[string]entry, n *yaml.Node) {
+	n = resolveAlias(n)
+	if n.Kind != yaml.MappingNode {
 		return
 	}
 	for i := 0; i < len(n.Content); i += 2 {
@@ -207,24 +163,7 @@ func addEntries(entries map[string]place, n *yaml.Node) {
 				addEntries(entries, merged)
 			}
 		} else if name, err := keyText(key); err == nil {
-			entries[name] = place{key, val}
+			entries[name] = entry{key, val}
 		}
 	}
-}
-
-// hasKey lets an absent field match, since the key may hold its default.
-func (l *locator) hasKey(item *yaml.Node, key value.FieldList) bool {
-	return !slices.ContainsFunc(key, func(f value.Field) bool {
-		p, ok := l.field(item, f.Name)
-		return ok && !holds(p.value, f.Value)
-	})
-}
-
-func holds(n *yaml.Node, want value.Value) bool {
-	n = resolveAlias(n)
-	if n.Kind != yaml.ScalarNode {
-		return false
-	}
-	v, err := scalar(n)
-	return err == nil && value.Equals(value.NewValueInterface(v), want)
 }

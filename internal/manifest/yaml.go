@@ -30,25 +30,21 @@ func parse(s segment) (parsed, error) {
 	}
 	start, isJSON := jsonStart(s.text)
 	if !isJSON {
-		if list, ok := parseListInPieces(s); ok {
-			return list, nil
-		}
-		return parseYAML(s, 0)
+		return parseYAML(s)
 	}
 	documents, err := parseJSON(s, start)
 	var syntax *jsonSyntaxError
 	if errors.As(err, &syntax) {
 		// What starts like JSON may be YAML in flow style.
-		if p, yamlErr := parseYAML(s, 0); yamlErr == nil || !syntax.certain {
+		if p, yamlErr := parseYAML(s); yamlErr == nil || !syntax.certain {
 			return p, yamlErr
 		}
 	}
 	return parsed{documents: documents, size: len(s.text)}, err
 }
 
-// parseYAML takes the number of levels that the text is nested in. It leaves out
-// empty documents.
-func parseYAML(s segment, depth int) (parsed, error) {
+// parseYAML leaves out empty documents.
+func parseYAML(s segment) (parsed, error) {
 	roots, err := yamlTrees(s.text)
 	if err != nil {
 		return parsed{}, syntaxError(s, err)
@@ -63,7 +59,7 @@ func parseYAML(s segment, depth int) (parsed, error) {
 	}
 	var documents []*Document
 	for i, root := range roots {
-		v, err := c.convert(root, depth)
+		v, err := c.convert(root, 0)
 		if err != nil {
 			return parsed{}, err
 		}
@@ -78,7 +74,12 @@ func parseYAML(s segment, depth int) (parsed, error) {
 
 func yamlTrees(text []byte) ([]*yaml.Node, error) {
 	var roots []*yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	in := io.Reader(bytes.NewReader(text))
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		// kubectl ends every line, and a block scalar keeps that last newline.
+		in = io.MultiReader(in, strings.NewReader("\n"))
+	}
+	for decoder := yaml.NewDecoder(in); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			restoreBareTags(text, roots)

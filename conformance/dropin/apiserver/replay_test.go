@@ -19,8 +19,8 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/conformance/internal/crdserver"
 	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
-	"github.com/fieldmerge/fieldmerge/internal/recorded"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // answer is a server's reply: an object, or a refusal.
@@ -68,7 +68,7 @@ func (s server) replay(t *testing.T, history []recorded.Step) []answer {
 	var answers []answer
 	for i, step := range history {
 		at := address(step)
-		key := []byte(path.Join(s.prefix, tree.String(step.CRD, "spec", "group"), at.Plural, at.Namespace, at.Name))
+		key := []byte(path.Join(s.prefix, object.String(step.CRD, "spec", "group"), at.Plural, at.Namespace, at.Name))
 		s.etcd(t, "deleterange", map[string][]byte{"key": key})
 		if i == 0 || !reflect.DeepEqual(step.CRD, history[i-1].CRD) {
 			check(t, s.Install(step.CRD))
@@ -77,8 +77,8 @@ func (s server) replay(t *testing.T, history []recorded.Step) []answer {
 		// follow their times. Storing the recorded object, rather than the last
 		// answer, gives both builds the same times however long a step takes.
 		if step.Live != nil {
-			live := tree.Clone(step.Live)
-			tree.Delete(live, "metadata", "resourceVersion")
+			live := object.Clone(step.Live)
+			object.Delete(live, "metadata", "resourceVersion")
 			s.etcd(t, "put", map[string][]byte{"key": key, "value": encode(t, live)})
 		}
 		answers = append(answers, s.send(t, step))
@@ -97,9 +97,9 @@ func address(step recorded.Step) crdserver.Address {
 
 func (s server) send(t *testing.T, step recorded.Step) answer {
 	t.Helper()
-	at, body := address(step), tree.Clone(step.Request)
-	if step.Live != nil && tree.String(body, "metadata", "resourceVersion") == tree.String(step.Live, "metadata", "resourceVersion") {
-		tree.Map(body, "metadata")["resourceVersion"] = tree.String(s.get(t, at), "metadata", "resourceVersion")
+	at, body := address(step), object.Clone(step.Request)
+	if step.Live != nil && object.String(body, "metadata", "resourceVersion") == object.String(step.Live, "metadata", "resourceVersion") {
+		object.Map(body, "metadata")["resourceVersion"] = object.String(s.get(t, at), "metadata", "resourceVersion")
 	}
 	var request *rest.Request
 	switch {
@@ -163,8 +163,8 @@ func (a answer) comparable(t *testing.T, step recorded.Step) answer {
 	}
 	a.Object = recorded.Comparable(a.Object)
 	sent := encode(t, []any{step.Live, step.Request})
-	for _, item := range tree.List(a.Object, "metadata", "managedFields") {
-		if entry := item.(map[string]any); !bytes.Contains(sent, []byte(tree.String(entry, "time"))) {
+	for _, item := range object.List(a.Object, "metadata", "managedFields") {
+		if entry := item.(map[string]any); !bytes.Contains(sent, []byte(object.String(entry, "time"))) {
 			entry["time"] = "now"
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/conformance/internal/crdserver"
 	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
 	"github.com/fieldmerge/fieldmerge/conformance/internal/testserver"
-	"github.com/fieldmerge/fieldmerge/internal/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 )
 
 var all = flag.Bool("all", false, "build the server on both engines and run the tests")

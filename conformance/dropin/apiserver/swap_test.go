@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
-	"github.com/fieldmerge/fieldmerge/internal/recorded"
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // stored is what a build left of a history.
@@ -72,7 +72,7 @@ func (s server) settle(t *testing.T, history []recorded.Step) stored {
 
 	// That request may have changed nothing; this one has all fields written anew.
 	touched := s.get(t, at)
-	tree.Set(touched, "true", "metadata", "annotations", "example.com/touched")
+	object.Set(touched, "true", "metadata", "annotations", "example.com/touched")
 	if a := s.send(t, recorded.Step{Op: "update", Manager: "toucher", CRD: last.CRD, Live: touched, Request: touched}); a.Code != 0 {
 		t.Fatalf("updating after %s: %s", last.Name, a.Message)
 	}

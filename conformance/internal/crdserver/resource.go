@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 const crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
@@ -22,19 +22,19 @@ const crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 func (s *Server) Install(crd map[string]any) error {
 	// Nothing in the API says which edition of a CRD the handler has caught up
 	// with, but a printer column shows it.
-	crd, marker, served := tree.Clone(crd), rand.Text(), ""
-	for _, item := range tree.List(crd, "spec", "versions") {
+	crd, marker, served := object.Clone(crd), rand.Text(), ""
+	for _, item := range object.List(crd, "spec", "versions") {
 		version := item.(map[string]any)
 		version["additionalPrinterColumns"] = []any{map[string]any{"name": marker, "type": "string", "jsonPath": ".kind"}}
 		if version["served"] == true {
-			served = tree.String(version, "name")
+			served = object.String(version, "name")
 		}
 	}
 	body, err := json.Marshal(crd)
 	if err != nil {
 		return err
 	}
-	name := tree.String(crd, "metadata", "name")
+	name := object.String(crd, "metadata", "name")
 	err = poll(func(ctx context.Context) (bool, error) {
 		err := s.Client.Post().AbsPath(crds).Body(body).Do(ctx).Error()
 		if !apierrors.IsAlreadyExists(err) {
@@ -48,7 +48,7 @@ func (s *Server) Install(crd map[string]any) error {
 		return fmt.Errorf("creating %s: %w", name, err)
 	}
 	err = poll(func(ctx context.Context) (bool, error) {
-		table, _ := s.Client.Get().AbsPath("apis", tree.String(crd, "spec", "group"), served, plural(crd)).
+		table, _ := s.Client.Get().AbsPath("apis", object.String(crd, "spec", "group"), served, plural(crd)).
 			SetHeader("Accept", "application/json;as=Table;g=meta.k8s.io;v=v1").DoRaw(ctx)
 		return bytes.Contains(table, []byte(marker)), nil
 	})
@@ -58,18 +58,18 @@ func (s *Server) Install(crd map[string]any) error {
 	return nil
 }
 
-func plural(crd map[string]any) string { return tree.String(crd, "spec", "names", "plural") }
+func plural(crd map[string]any) string { return object.String(crd, "spec", "names", "plural") }
 
 // Address says where an object is served.
 type Address struct{ APIVersion, Namespace, Plural, Name string }
 
 // AddressOf returns the address of an object of a CRD.
-func AddressOf(crd, object map[string]any) Address {
+func AddressOf(crd, obj map[string]any) Address {
 	return Address{
-		APIVersion: tree.String(object, "apiVersion"),
-		Namespace:  tree.String(object, "metadata", "namespace"),
+		APIVersion: object.String(obj, "apiVersion"),
+		Namespace:  object.String(obj, "metadata", "namespace"),
 		Plural:     plural(crd),
-		Name:       tree.String(object, "metadata", "name"),
+		Name:       object.String(obj, "metadata", "name"),
 	}
 }
 

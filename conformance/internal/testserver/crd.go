@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/fieldmerge/fieldmerge/internal/tree"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // CRDs is the resource of CustomResourceDefinitions.
@@ -20,20 +20,20 @@ var CRDs = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "
 // served versions answer. A replaced schema may take a moment longer to act.
 func (s *Server) InstallCRD(t testing.TB, crd map[string]any) {
 	t.Helper()
-	object := &unstructured.Unstructured{Object: crd}
+	obj := &unstructured.Unstructured{Object: crd}
 	options := metav1.ApplyOptions{FieldManager: "testserver", Force: true}
-	if _, err := s.Client.Resource(CRDs).Apply(t.Context(), object.GetName(), object, options); err != nil {
-		t.Fatalf("installing %s: %v", object.GetName(), err)
+	if _, err := s.Client.Resource(CRDs).Apply(t.Context(), obj.GetName(), obj, options); err != nil {
+		t.Fatalf("installing %s: %v", obj.GetName(), err)
 	}
-	for _, item := range tree.List(crd, "spec", "versions") {
+	for _, item := range object.List(crd, "spec", "versions") {
 		version, _ := item.(map[string]any)
-		if !tree.Bool(version, "served") {
+		if !object.Bool(version, "served") {
 			continue
 		}
 		resource := schema.GroupVersionResource{
-			Group:    tree.String(crd, "spec", "group"),
-			Version:  tree.String(version, "name"),
-			Resource: tree.String(crd, "spec", "names", "plural"),
+			Group:    object.String(crd, "spec", "group"),
+			Version:  object.String(version, "name"),
+			Resource: object.String(crd, "spec", "names", "plural"),
 		}
 		var last error
 		err := wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {

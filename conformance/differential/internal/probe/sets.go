@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 )
 
 // Sets builds two sets, in each of the ways that may give them another layout,

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/fixture"
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 	"github.com/fieldmerge/fieldmerge/schema"
 	"github.com/fieldmerge/fieldmerge/typed"
 	"github.com/fieldmerge/fieldmerge/value"

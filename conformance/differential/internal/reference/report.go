@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/internal/fixture"
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 

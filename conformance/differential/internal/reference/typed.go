@@ -9,7 +9,7 @@ import (
 	yaml "go.yaml.in/yaml/v2"
 
 	"github.com/fieldmerge/fieldmerge/internal/fixture"
-	"github.com/fieldmerge/fieldmerge/internal/random"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/schema"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"

@@ -1,0 +1,93 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+
+	"github.com/fieldmerge/fieldmerge/selector"
+)
+
+// Discovery is what a server says that it serves.
+type Discovery struct {
+	Catalog selector.Catalog
+	// Failed lists the versions whose resources are missing from Catalog.
+	Failed []GroupError
+}
+
+// GroupError reports a version of an API group that does not answer.
+type GroupError struct {
+	GroupVersion schema.GroupVersion
+	Cause        error
+}
+
+func (e GroupError) Error() string {
+	return fmt.Sprintf("the API group %s is failing: %v", e.GroupVersion, e.Cause)
+}
+
+// whileBusy is for a 429 without Retry-After, which client-go does not wait for.
+var whileBusy = wait.Backoff{Steps: 5, Duration: 250 * time.Millisecond, Factor: 2}
+
+// Discover asks which resources are served.
+func (c *Client) Discover() (Discovery, error) {
+	var groups []*metav1.APIGroup
+	var lists []*metav1.APIResourceList
+	err := retrying(whileBusy, apierrors.IsTooManyRequests, func() (err error) {
+		groups, lists, err = c.discovery.ServerGroupsAndResources()
+		return err
+	})
+	failed, isPartial := discovery.GroupDiscoveryFailedErrorGroups(err)
+	switch err := c.explain(err); {
+	case isPartial:
+	case IsFatal(err):
+		return Discovery{}, err
+	case errors.As(err, new(silenceError)):
+		return Discovery{}, &UnreachableError{Server: c.Server, Cause: silenceError{cmp.Or(c.timeout, discoveryWait)}}
+	case errors.As(err, new(*apierrors.StatusError)):
+		return Discovery{}, fmt.Errorf("discovery at %s: %w", c.Server, err)
+	case err != nil || len(lists) == 0:
+		return Discovery{}, fmt.Errorf("%s does not answer like a Kubernetes API server", c.Server)
+	}
+	found := Discovery{Catalog: catalogOf(groups, lists)}
+	for gv, cause := range failed {
+		if errors.As(cause, new(discovery.StaleGroupVersionError)) {
+			cause = errors.New("the server cannot get its list of resources")
+		}
+		found.Failed = append(found.Failed, GroupError{GroupVersion: gv, Cause: cause})
+	}
+	slices.SortFunc(found.Failed, func(a, b GroupError) int { return cmp.Compare(a.GroupVersion.String(), b.GroupVersion.String()) })
+	return found, nil
+}
+
+// catalogOf keeps the order of the groups, and puts the preferred version of each first.
+func catalogOf(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) (catalog selector.Catalog) {
+	served := map[string][]metav1.APIResource{}
+	for _, list := range lists {
+		served[list.GroupVersion] = slices.SortedFunc(slices.Values(list.APIResources), func(a, b metav1.APIResource) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	for _, group := range groups {
+		for _, version := range slices.Insert(group.Versions, 0, group.PreferredVersion) {
+			for _, r := range served[version.GroupVersion] {
+				if strings.Contains(r.Name, "/") {
+					continue // a subresource
+				}
+				catalog = append(catalog, selector.Resource{
+					Group: group.Name, Version: version.Version, Preferred: version == group.PreferredVersion,
+					Plural: r.Name, Singular: cmp.Or(r.SingularName, strings.ToLower(r.Kind)), Kind: r.Kind,
+					ShortNames: r.ShortNames, Categories: r.Categories, Verbs: r.Verbs, Namespaced: r.Namespaced,
+				})
+			}
+			delete(served, version.GroupVersion)
+		}
+	}
+	return catalog
+}

@@ -1,0 +1,98 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fieldmerge/fieldmerge/internal/kube/crd"
+	"github.com/fieldmerge/fieldmerge/internal/parallel"
+	"github.com/fieldmerge/fieldmerge/openapi"
+	"github.com/fieldmerge/fieldmerge/selector"
+)
+
+var definitions = selector.Resource{Group: crd.Group, Version: "v1", Plural: "customresourcedefinitions", Kind: crd.Kind}
+
+// OpenAPI returns the OpenAPI v3 document of one version of a group.
+func (c *Client) OpenAPI(ctx context.Context, gv schema.GroupVersion) ([]byte, error) {
+	root := "apis"
+	if gv.Group == "" {
+		root = "api"
+	}
+	body, err := c.rest.Get().AbsPath("openapi/v3", root, gv.String()).SetHeader("Accept", "application/json").DoRaw(quiet(ctx))
+	if err != nil {
+		return nil, fmt.Errorf("the OpenAPI v3 document of %s: %w", gv, c.explain(err))
+	}
+	return body, nil
+}
+
+// VersionsOf returns each group version that serves one of the resources. All
+// are needed, since a manager is judged at the version that it used.
+func (d Discovery) VersionsOf(resources []selector.Resource) []schema.GroupVersion {
+	wanted := map[schema.GroupResource]bool{}
+	for _, r := range resources {
+		wanted[r.GroupResource()] = true
+	}
+	var versions []schema.GroupVersion
+	for _, r := range d.Catalog {
+		if wanted[r.GroupResource()] && !slices.Contains(versions, r.GroupVersion()) {
+			versions = append(versions, r.GroupVersion())
+		}
+	}
+	return versions
+}
+
+// Schemas returns the schemas of some resources, and the errors that kept any
+// of them away.
+//
+// OpenAPI leaves out the versions of a custom resource that are no longer
+// served, at which managers may still be recorded. So where the user may read
+// a resource's definition, that is used too.
+func (c *Client) Schemas(ctx context.Context, d Discovery, resources []selector.Resource) (*openapi.Catalog, []error) {
+	var fetches []func() (*openapi.Catalog, error)
+	for _, gv := range d.VersionsOf(resources) {
+		fetches = append(fetches, func() (*openapi.Catalog, error) { return c.published(ctx, gv) })
+	}
+	seen := map[schema.GroupResource]bool{}
+	for _, r := range resources {
+		if !seen[r.GroupResource()] && len(openapi.Builtin().Versions(r.Group, r.Kind)) == 0 {
+			seen[r.GroupResource()] = true
+			fetches = append(fetches, func() (*openapi.Catalog, error) { return c.defined(ctx, r) })
+		}
+	}
+	var catalogs []*openapi.Catalog
+	var errs []error
+	for catalog, err := range parallel.Map(parallel.Values(fetches), func(fetch func() (*openapi.Catalog, error)) (*openapi.Catalog, error) { return fetch() }) {
+		if err != nil {
+			errs = append(errs, err)
+		}
+		catalogs = append(catalogs, catalog)
+	}
+	return openapi.Join(catalogs...), errs
+}
+
+func (c *Client) published(ctx context.Context, gv schema.GroupVersion) (*openapi.Catalog, error) {
+	document, err := c.OpenAPI(ctx, gv)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := openapi.Load(document)
+	if err != nil {
+		return nil, fmt.Errorf("the OpenAPI v3 document of %s: %w", gv, err)
+	}
+	return catalog, nil
+}
+
+func (c *Client) defined(ctx context.Context, r selector.Resource) (*openapi.Catalog, error) {
+	definition, err := c.Get(ctx, definitions, "", r.GroupResource().String())
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the definition of %s: %w", r.GroupResource(), err)
+	}
+	return openapi.FromCRD(definition.Object)
+}

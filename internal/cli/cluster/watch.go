@@ -1,0 +1,233 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
+
+	"github.com/fieldmerge/fieldmerge/selector"
+)
+
+// watchSpan is how often a watch is renewed, which also ends one that died silently.
+const watchSpan = 5 * time.Minute
+
+// whileStarting is for a server that has just restarted, and refuses requests
+// until its caches fill.
+var whileStarting = wait.Backoff{Steps: 7, Duration: 100 * time.Millisecond, Factor: 2}
+
+// EventType says what an Event reports.
+type EventType int
+
+// The types of event.
+const (
+	// Listed is an object that was there when the watch began.
+	Listed EventType = iota
+	// Started follows the last Listed event.
+	Started
+	// Changed is an object that was created, changed, or came to be selected.
+	Changed
+	// Gone is an object that was deleted or is no longer selected. It has only
+	// its kind, namespace and name.
+	Gone
+	// Interrupted says that the watch failed and is being tried again.
+	Interrupted
+	// Expired says that history was lost: the next events give the net changes.
+	Expired
+)
+
+// Event is one thing that a watch saw.
+type Event struct {
+	Type   EventType
+	Object *unstructured.Unstructured
+	// Cause is set for Interrupted.
+	Cause error
+}
+
+// watcher follows one request.
+type watcher struct {
+	client          *Client
+	resource        selector.Resource
+	request         selector.Request
+	handle          func(Event)
+	known           map[types.NamespacedName]sighting
+	resourceVersion string // of the last list
+
+	connected   atomic.Bool // a watch was accepted at least once
+	interrupted atomic.Bool // the present failure has been reported
+}
+
+type sighting struct {
+	uid             types.UID
+	resourceVersion string
+}
+
+func nameOf(obj *unstructured.Unstructured) types.NamespacedName {
+	return types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}
+
+// Watch lists the objects of a request and then reports their changes, until
+// ctx ends or the server refuses for good. It outlives dropped connections and
+// expired resourceVersions, and reports no state of an object twice. An
+// Interrupted event may come from another goroutine.
+func (c *Client) Watch(ctx context.Context, r selector.Resource, request selector.Request, handle func(Event)) error {
+	w := &watcher{client: c, resource: r, request: request, handle: handle, known: map[types.NamespacedName]sighting{}}
+	if err := w.list(ctx, Listed); err != nil {
+		return err
+	}
+	handle(Event{Type: Started})
+	for {
+		if err := w.follow(quiet(ctx)); !isExpiry(err) {
+			return c.explain(err)
+		}
+		handle(Event{Type: Expired})
+		if err := wait.PollUntilContextCancel(ctx, time.Second, false, w.listAgain); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *watcher) listAgain(ctx context.Context) (done bool, err error) {
+	err = w.list(ctx, Changed)
+	if err != nil && !isRefusal(err) {
+		w.noteFailure(ctx, err)
+		return false, nil
+	}
+	return true, err
+}
+
+// noteFailure reports the first failure of an outage.
+func (w *watcher) noteFailure(ctx context.Context, err error) {
+	if ctx.Err() == nil && !w.interrupted.Swap(true) {
+		w.handle(Event{Type: Interrupted, Cause: err})
+	}
+}
+
+// isExpiry includes a version from the future, as after a restore of etcd.
+func isExpiry(err error) bool {
+	return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) ||
+		apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge)
+}
+
+func isRefusal(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsNotFound(err) ||
+		apierrors.IsMethodNotSupported(err) || apierrors.IsBadRequest(err)
+}
+
+// list reports how the present objects differ from the known ones.
+func (w *watcher) list(ctx context.Context, as EventType) error {
+	missing := maps.Clone(w.known)
+	resourceVersion, err := w.client.visitPages(ctx, w.resource, w.request, func(obj *unstructured.Unstructured) error {
+		delete(missing, nameOf(obj))
+		w.saw(as, obj)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	byText := func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }
+	for _, name := range slices.SortedFunc(maps.Keys(missing), byText) {
+		w.lost(name)
+	}
+	w.resourceVersion = resourceVersion
+	return nil
+}
+
+func (w *watcher) saw(as EventType, obj *unstructured.Unstructured) {
+	name, now := nameOf(obj), sighting{obj.GetUID(), obj.GetResourceVersion()}
+	last, known := w.known[name]
+	if known && last == now {
+		return
+	}
+	if last.uid != now.uid {
+		w.lost(name) // deleted and created again, while nobody watched
+	}
+	w.known[name] = now
+	w.handle(Event{Type: as, Object: obj})
+}
+
+func (w *watcher) lost(name types.NamespacedName) {
+	if _, known := w.known[name]; !known {
+		return
+	}
+	delete(w.known, name)
+	obj := &unstructured.Unstructured{}
+	obj.SetGroupVersionKind(w.resource.GroupVersion().WithKind(w.resource.Kind))
+	obj.SetNamespace(name.Namespace)
+	obj.SetName(name.Name)
+	w.handle(Event{Type: Gone, Object: obj})
+}
+
+// follow watches from the last list on, until history expires or the server refuses.
+func (w *watcher) follow(ctx context.Context) error {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	// The retrying watcher hides failures, so they are caught on their way to it.
+	client, err := dynamic.NewForConfigAndClient(w.client.config, &http.Client{Transport: failureTap{w}})
+	if err != nil {
+		return err
+	}
+	var lastWord error
+	source := &cache.ListWatch{WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+		stream, err := w.open(ctx, client, options)
+		if isExpiry(err) || isRefusal(err) {
+			end(err)
+		}
+		if err != nil {
+			w.noteFailure(ctx, w.client.explain(err))
+			return nil, err
+		}
+		return watch.Filter(stream, func(event watch.Event) (watch.Event, bool) {
+			if event.Type != watch.Error {
+				return event, true
+			}
+			if err := apierrors.FromObject(event.Object); isExpiry(err) || isRefusal(err) {
+				// Only a 410 ends the retrying watcher, after the events before it.
+				lastWord, event.Object = err, &apierrors.NewResourceExpired("").ErrStatus
+			} else {
+				w.noteFailure(ctx, err)
+			}
+			return event, true
+		}), nil
+	}}
+	events, err := watchtools.NewRetryWatcherWithContext(ctx, w.resourceVersion, source)
+	if err != nil {
+		return err
+	}
+	for event := range events.ResultChan() {
+		switch obj, _ := event.Object.(*unstructured.Unstructured); {
+		case event.Type == watch.Error:
+			end(cmp.Or(lastWord, apierrors.FromObject(event.Object)))
+		case event.Type == watch.Deleted:
+			w.lost(nameOf(obj))
+		default:
+			w.saw(Changed, obj)
+		}
+	}
+	return cmp.Or(context.Cause(ctx), errors.New("the server sent an event that cannot be read"))
+}
+
+func (w *watcher) open(ctx context.Context, client dynamic.Interface, options metav1.ListOptions) (stream watch.Interface, err error) {
+	seconds := int64(watchSpan.Seconds())
+	options.LabelSelector, options.FieldSelector, options.TimeoutSeconds = w.request.Options.LabelSelector, w.request.Options.FieldSelector, &seconds
+	mayPass := func(err error) bool { return isRefusal(err) && w.connected.Load() }
+	err = retrying(whileStarting, mayPass, func() (err error) {
+		stream, err = at(client, w.resource, w.request.Namespace).Watch(ctx, options)
+		return err
+	})
+	return stream, err
+}

@@ -1,0 +1,87 @@
+package cluster_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fieldmerge/fieldmerge/internal/cli/cluster"
+	"github.com/fieldmerge/fieldmerge/internal/parallel"
+)
+
+func decoded(t *testing.T, text string) *unstructured.Unstructured {
+	t.Helper()
+	object := &unstructured.Unstructured{}
+	if err := object.UnmarshalJSON([]byte(text)); err != nil {
+		t.Fatal(err)
+	}
+	return object
+}
+
+func TestCommit(t *testing.T) {
+	const url = " /api/v1/namespaces/n/configmaps/a"
+	get := func(body string) exchange { return exchange{request: "GET" + url, body: body} }
+	rehearse := func(status int, body string) exchange {
+		return exchange{request: "PATCH" + url + "?dryRun=All", status: status, body: body}
+	}
+	patch := func(status int, body string) exchange {
+		return exchange{request: "PATCH" + url, status: status, body: body}
+	}
+	old, changed, conflict := configMap("a", 1, "old"), configMap("a", 2, "new"), failure(409, "Conflict", "")
+
+	for name, c := range map[string]struct {
+		script  []exchange
+		state   cluster.State
+		failure string
+		records int
+	}{
+		"at once":       {script: []exchange{rehearse(200, changed), patch(200, changed)}, records: 1},
+		"in conflict":   {script: []exchange{rehearse(200, changed), patch(409, conflict), get(old), patch(200, changed)}, records: 2},
+		"done by other": {script: []exchange{rehearse(409, conflict), get(changed)}, state: cluster.Unneeded, records: 1},
+		"deleted":       {script: []exchange{rehearse(404, failure(404, "NotFound", `,"details":{"name":"a"}`))}, state: cluster.Deleted, records: 1},
+		"not served":    {script: []exchange{rehearse(404, "404 page not found")}, state: cluster.Failed, failure: "could not find", records: 1},
+		"would erase":   {script: []exchange{rehearse(200, configMap("a", 1))}, state: cluster.Failed, failure: "erases", records: 1},
+		"ignored":       {script: []exchange{rehearse(200, old)}, state: cluster.Failed, failure: "does not accept", records: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "undo")
+			batch := scripted(t, c.script...).NewBatch(path)
+			t.Cleanup(func() { _ = batch.Close() })
+			if err := batch.Add(configMaps, decoded(t, old), decoded(t, changed).Object); err != nil {
+				t.Fatal(err)
+			}
+			for result, err := range batch.Commit(t.Context(), func(present *unstructured.Unstructured) (map[string]any, error) {
+				if present.GetManagedFields()[0].Manager == "new" {
+					return nil, nil
+				}
+				return decoded(t, changed).Object, nil
+			}) {
+				if err != nil || result.State != c.state || result.Err != nil && !strings.Contains(result.Err.Error(), c.failure) {
+					t.Errorf("got state %v, %v, %v", result.State, result.Err, err)
+				}
+			}
+			saved, err := os.ReadFile(path)
+			if n := strings.Count(string(saved), `"manager":"old"`); err != nil || n != c.records {
+				t.Errorf("%d records, want %d: %v", n, c.records, err)
+			}
+		})
+	}
+}
+
+func TestAnInterruptedWriteIsNotCountedAsWritten(t *testing.T) {
+	batch := scripted(t).NewBatch(filepath.Join(t.TempDir(), "undo"))
+	t.Cleanup(func() { _ = batch.Close() })
+	if err := batch.Add(configMaps, decoded(t, configMap("a", 1, "old")), decoded(t, configMap("a", 1, "new")).Object); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := parallel.Collect(batch.Commit(ctx, nil)); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,149 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/manifest"
+	"github.com/fieldmerge/fieldmerge/internal/words"
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+// Stored is a stored object, with the catalog in which to look for its kind.
+type Stored struct {
+	*manifest.Object
+	Catalog *openapi.Catalog
+}
+
+// Catalog returns the schemas, as far as they are known before any object is read.
+func (s *Source) Catalog(ctx context.Context) (*openapi.Catalog, error) {
+	if s.catalog != nil {
+		return s.catalog, nil
+	}
+	// A faulty file needs no server to be found.
+	if _, err := s.Schemas.Given(); err != nil {
+		return nil, err
+	}
+	served, err := s.ServedSchemas(ctx)
+	if err == nil {
+		s.catalog, err = s.Schemas.Load(served)
+	}
+	return s.catalog, err
+}
+
+// Stored streams the objects. A kind's CRD may come last among the files, so
+// from the first kind without a schema on, files are read to their end first.
+func (s *Source) Stored(ctx context.Context) iter.Seq2[Stored, error] {
+	return func(yield func(Stored, error) bool) {
+		catalog, err := s.Catalog(ctx)
+		if err != nil {
+			yield(Stored{}, err)
+			return
+		}
+		var held []*manifest.Object
+		for obj, readErr := range s.objects(ctx) {
+			if readErr != nil {
+				err = readErr
+				break
+			}
+			s.seen.add(obj)
+			s.warnOfUnknownVersions(obj, catalog)
+			if len(held) > 0 || len(s.Files) > 0 && !hasSchema(obj, catalog) {
+				held = append(held, obj)
+			} else if !yield(Stored{obj, catalog}, nil) {
+				return
+			}
+		}
+		if len(held) > 0 && err == nil {
+			catalog, err = s.Schemas.Load(nil, s.crds...)
+		}
+		for _, obj := range held {
+			if !yield(Stored{obj, catalog}, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(Stored{}, err)
+		}
+	}
+}
+
+func hasSchema(obj *manifest.Object, catalog *openapi.Catalog) bool {
+	kind, err := catalog.Lookup(obj.APIVersion(), obj.ID().Kind)
+	return err == nil && kind.Source != openapi.SourceDeduced
+}
+
+// OfKinds streams, without a catalog, the objects that the schemas at hand cover.
+func (s *Source) OfKinds(ctx context.Context, covers func(map[string]any) bool) iter.Seq2[Stored, error] {
+	return func(yield func(Stored, error) bool) {
+		others := 0
+		for obj, err := range s.objects(ctx) {
+			if err == nil && !covers(obj.Content) {
+				others++
+				continue
+			}
+			if err == nil {
+				s.seen.add(obj)
+			}
+			if !yield(Stored{Object: obj}, err) || err != nil {
+				return
+			}
+		}
+		if others > 0 && s.seen.objects == 0 {
+			s.Warnf("no object was checked: the schemas have none of their kinds")
+		} else if others > 0 {
+			s.Notef("passed over %s of other kinds", words.Count(others, "object"))
+		}
+	}
+}
+
+// census is what the objects so far have shown.
+type census struct {
+	objects, untracked int
+	firstUntracked     manifest.ID
+	managers           map[string]bool
+}
+
+func (c *census) add(obj *manifest.Object) {
+	if c.objects == 0 {
+		c.managers = map[string]bool{}
+	}
+	c.objects++
+	entries := object.ManagedFields(obj.Content)
+	for _, entry := range entries {
+		fields, _ := entry.(map[string]any)
+		c.managers[object.String(fields, "manager")] = true
+	}
+	if len(entries) == 0 && !obj.IsCRD() {
+		c.untracked++
+		c.firstUntracked = cmp.Or(c.firstUntracked, obj.ID())
+	}
+}
+
+// Explain tells, after the last object, why the answer may be shorter than the
+// user expects: objects without managedFields, and managers that are in none.
+func (s *Source) Explain(managers ...string) {
+	cause := "tracking is off until the next apply"
+	if len(s.Files) > 0 {
+		cause = "kubectl get leaves them out unless it is given --show-managed-fields"
+	}
+	if s.seen.untracked == 1 {
+		s.Notef("%s has no managedFields: %s", s.seen.firstUntracked, cause)
+	} else if s.seen.untracked > 1 {
+		s.Notef("%d objects have no managedFields, such as %s: %s", s.seen.untracked, s.seen.firstUntracked, cause)
+	}
+	for _, manager := range managers {
+		if s.seen.managers[manager] || len(s.seen.managers) == 0 {
+			continue
+		}
+		if meant, ok := words.Nearest(manager, slices.Collect(maps.Keys(s.seen.managers))); ok {
+			s.Warnf("no object has the manager %q; did you mean %q?", manager, meant)
+		} else {
+			s.Warnf("no object has the manager %q", manager)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package view
+
+import (
+	"cmp"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/manifest"
+	"github.com/fieldmerge/fieldmerge/internal/words"
+	"github.com/fieldmerge/fieldmerge/managedfields"
+)
+
+// Comparison is one object before and after. A side on which it is absent is nil.
+type Comparison struct {
+	Before, After *manifest.Object
+	Differences   []managedfields.Difference
+}
+
+// Diff is the report of diff.
+type Diff struct {
+	Output
+	records             *term.Stream
+	compared, differing int
+}
+
+// NewDiff starts the report.
+func NewDiff(o Output) *Diff { return &Diff{Output: o, records: o.encoding().Items(o.Out)} }
+
+// Add prints an object if it differs.
+func (r *Diff) Add(c Comparison) error {
+	r.compared++
+	if len(c.Differences) == 0 {
+		return nil
+	}
+	r.differing++
+	if r.ForPeople() {
+		return r.print(r.text(c) + "\n")
+	}
+	return r.records.Add(r.record(c))
+}
+
+// Close reports a difference as a finding.
+func (r *Diff) Close(failed int) (found bool, err error) {
+	if !r.ForPeople() {
+		err = r.records.Close()
+	} else if r.differing > 0 {
+		r.Printf("%s compared, %d changed.\n", words.Count(r.compared+failed, "object"), r.differing)
+	}
+	return r.differing > 0, err
+}
+
+type diffRecord struct {
+	Identity `json:",inline"`
+	Changes  []differenceRecord `json:"changes"`
+}
+
+// differenceRecord has a side's value and owners only if the field is there.
+type differenceRecord struct {
+	Type      managedfields.DifferenceType `json:"type"`
+	Path      string                       `json:"path"`
+	Old       *any                         `json:"old,omitempty"`
+	New       *any                         `json:"new,omitempty"`
+	OldOwners *[]ownerRecord               `json:"oldOwners,omitempty"`
+	NewOwners *[]ownerRecord               `json:"newOwners,omitempty"`
+}
+
+func (r *Diff) record(c Comparison) *diffRecord {
+	obj := cmp.Or(c.After, c.Before)
+	masker, record := r.Masker(obj.Content), &diffRecord{Identity: identityOf(obj)}
+	owners := func(field *managedfields.Field) *[]ownerRecord {
+		if field == nil {
+			return nil
+		}
+		records := ownerRecords(ownersWithin(field))
+		return &records
+	}
+	for _, d := range c.Differences {
+		record.Changes = append(record.Changes, differenceRecord{
+			Type: d.Type, Path: fieldpath.FormatPath(d.Path()),
+			Old: valueRecord(masker, d.Path(), d.Old), New: valueRecord(masker, d.Path(), d.New), OldOwners: owners(d.Old), NewOwners: owners(d.New),
+		})
+	}
+	return record
+}

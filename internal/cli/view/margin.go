@@ -1,0 +1,176 @@
+package view
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/manifest"
+	"github.com/fieldmerge/fieldmerge/managedfields"
+)
+
+// widestInlineValue is the most columns that a value gets beside its path.
+const widestInlineValue = 60
+
+// margin lays out lines that have their owners beside them, as YAML comments.
+type margin struct {
+	painter term.Painter
+	masker  term.Masker
+	// columns is the terminal's width, or 0 for lines of any length.
+	columns int
+	// now is zero to leave ages out.
+	now time.Time
+	// apiVersion is the object's. An owner's is shown if it differs.
+	apiVersion string
+
+	lines    []marginLine
+	managers []string // in order of appearance, which gives each its colour
+}
+
+type marginLine struct {
+	text  string
+	notes []string
+}
+
+// newMargin starts the lines of one object, without ages.
+func (o Output) newMargin(obj *manifest.Object) *margin {
+	return &margin{painter: o.Painter(), masker: o.Masker(obj.Content), columns: o.Columns(), apiVersion: obj.APIVersion()}
+}
+
+// add takes text that is escaped already.
+func (m *margin) add(text string, notes ...string) {
+	m.lines = append(m.lines, marginLine{text, notes})
+}
+
+// ownerNotes returns one note for each owner, or else "unowned".
+func (m *margin) ownerNotes(owners []*managedfields.Entry) []string {
+	if len(owners) == 0 {
+		return []string{m.painter.Paint(term.Red, "unowned")}
+	}
+	notes := make([]string, len(owners))
+	for i, owner := range owners {
+		notes[i] = m.owner(owner)
+		if i > 0 {
+			notes[i] = m.painter.Paint(term.Yellow, "+ ") + notes[i]
+		}
+	}
+	if len(owners) > 1 {
+		notes[0] = m.painter.Paint(term.Yellow, "shared: ") + notes[0]
+	}
+	return notes
+}
+
+var managerStyles = []term.Style{term.Cyan, term.Green, term.Magenta, term.Blue}
+
+// owner returns such text as "autoscaler (Update scale, 5m)".
+func (m *margin) owner(owner *managedfields.Entry) string {
+	details := operationText(owner)
+	if owner.APIVersion != m.apiVersion {
+		_, version := object.SplitAPIVersion(owner.APIVersion)
+		details += ", " + term.Escape(version)
+	}
+	if !m.now.IsZero() && !owner.Time.IsZero() {
+		details += ", " + term.Age(owner.Time, m.now)
+	}
+	at := slices.Index(m.managers, owner.Manager)
+	if at < 0 {
+		at, m.managers = len(m.managers), append(m.managers, owner.Manager)
+	}
+	return m.painter.Paint(managerStyles[at%len(managerStyles)], managerText(owner.Manager)) + m.painter.Paint(term.Faint, " ("+details+")")
+}
+
+func operationText(entry *managedfields.Entry) string {
+	return term.Escape(strings.TrimSpace(string(entry.Operation) + " " + entry.Subresource))
+}
+
+// managerText quotes a name that could be taken for the words around it.
+func managerText(name string) string {
+	if name == "" || name == "unowned" || strings.ContainsAny(name, ` "(),`) || term.Escape(name) != name {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// String aligns the notes in one column. On a terminal, notes that do not fit
+// beside their line go below it.
+func (m *margin) String() string {
+	column := m.column()
+	hash := m.painter.Paint(term.Faint, "#")
+	var b strings.Builder
+	for _, line := range m.lines {
+		b.WriteString(line.text)
+		used := term.Width(line.text)
+		for i, note := range line.notes {
+			start, lead := max(column, used+2), hash+" "
+			if i > 0 {
+				start, lead = used+1, ""
+			}
+			if m.columns > 0 && start+term.Width(lead+note) > m.columns {
+				b.WriteByte('\n')
+				used, lead = 0, hash+" "
+				start = max(0, min(column, m.columns-term.Width(lead+note)))
+			}
+			b.WriteString(strings.Repeat(" ", start-used) + lead + note)
+			used = start + term.Width(lead+note)
+		}
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+// column returns the leftmost column at which the most notes stand beside their
+// lines. It does not follow a few long lines to the right.
+func (m *margin) column() int {
+	const narrowest, usual = 8, 72
+	aligned := make([]int, max(usual, m.columns*2/3)+1)
+	for _, line := range m.lines {
+		if len(line.notes) == 0 {
+			continue
+		}
+		last := len(aligned) - 1
+		if m.columns > 0 {
+			last = min(last, m.columns-term.Width("# "+line.notes[0]))
+		}
+		for column := term.Width(line.text) + 2; column <= last; column++ {
+			aligned[column]++
+		}
+	}
+	return max(narrowest, slices.Index(aligned, slices.Max(aligned)))
+}
+
+// addValue adds a path and its value, on two lines if the terminal is too narrow.
+func (m *margin) addValue(path, value string, notes ...string) {
+	if m.columns == 0 || term.Width(path+" "+value) <= m.columns {
+		m.add(path+" "+value, notes...)
+		return
+	}
+	m.add(path)
+	m.add("      "+value, notes...)
+}
+
+// maskedValue returns a field's value as people may see it.
+func (m *margin) maskedValue(field *managedfields.Field) any {
+	return m.masker.Value(field.Path(), field.Value)
+}
+
+// inlineValue returns a field's value, masked and cut to go beside its path.
+func (m *margin) inlineValue(field *managedfields.Field) string {
+	return term.Truncate(term.Inline(m.maskedValue(field)), widestInlineValue)
+}
+
+// order names a list's items by their keys, or else by their values.
+func (m *margin) order(list *managedfields.Field) string {
+	names := make([]string, len(list.Children))
+	for i, item := range list.Children {
+		if item.Element.Key != nil {
+			names[i] = cursor.Text(item.Element)
+		} else {
+			names[i] = m.inlineValue(item)
+		}
+	}
+	return strings.Join(names, ", ")
+}

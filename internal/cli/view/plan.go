@@ -1,0 +1,201 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/manifest"
+	"github.com/fieldmerge/fieldmerge/internal/words"
+	"github.com/fieldmerge/fieldmerge/managedfields"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// NotPredicted lists what a plan leaves out.
+const NotPredicted = "built-in defaulting, admission, validation, conversion webhooks"
+
+// Prediction is the plan for one manifest. Its live object is nil in a create.
+type Prediction struct {
+	manifest.Pair
+	Plan *managedfields.Plan
+}
+
+// outcome is what happens to an object.
+type outcome string
+
+const (
+	outcomeCreated   outcome = "created"
+	outcomeChanged   outcome = "changed"
+	outcomeUnchanged outcome = "unchanged"
+	outcomeConflict  outcome = "conflict"
+)
+
+func (p Prediction) outcome() outcome {
+	switch {
+	case p.Plan.Conflict != nil:
+		return outcomeConflict
+	case p.Live == nil:
+		return outcomeCreated
+	case p.Plan.Unchanged:
+		return outcomeUnchanged
+	}
+	return outcomeChanged
+}
+
+// identity is that of the object which is written, at the version of the plan's
+// paths. Only for a Scale does that differ from the manifest's.
+func (p Prediction) identity() Identity {
+	identity := identityOf(cmp.Or(p.Live, p.Manifest))
+	if identity.Kind == p.Manifest.ID().Kind {
+		identity.APIVersion = p.Manifest.APIVersion()
+	}
+	return identity
+}
+
+// Plans is the report of apply and update.
+type Plans struct {
+	Output
+	Operation managedfields.Operation
+	Manager   string
+	// Explain prints the plans for programs, in place of the stored objects.
+	Explain bool
+	// Where returns the arguments by which a command finds a live object.
+	Where func(*manifest.Object) []string
+
+	stream   *term.Stream
+	outcomes map[outcome]int
+	total    int
+}
+
+func (r *Plans) open() {
+	if r.stream != nil {
+		return
+	}
+	r.stream, r.outcomes = r.encoding().Objects(r.Out), map[outcome]int{}
+	if r.Explain {
+		r.stream = r.encoding().Items(r.Out)
+	}
+}
+
+// Add prints one plan, and then its warnings.
+func (r *Plans) Add(p Prediction) (err error) {
+	r.open()
+	r.total++
+	r.outcomes[p.outcome()]++
+	switch {
+	case r.ForPeople():
+		err = r.print(r.text(p))
+	case r.Explain:
+		return r.stream.Add(r.record(p))
+	case p.Plan.Conflict != nil:
+		err = r.stream.Add(conflictStatus(p))
+	default:
+		err = r.stream.Add(p.Plan.Object)
+	}
+	if err != nil || len(p.Plan.Warnings) == 0 {
+		return err
+	}
+	// On a terminal, the warnings then stand below their plan.
+	err = r.Out.Flush()
+	for _, warning := range p.Plan.Warnings {
+		text := r.Masker(p.Manifest.Content).Message(warning.Message)
+		if len(warning.Path) > 0 {
+			text = fieldpath.FormatPath(warning.Path) + ": " + text
+		}
+		r.Warnf("%s: %s", p.ID(), text)
+		if warning.Transfer != nil {
+			r.Hintf("to have your next apply remove it: %s", r.transferCommand(p, warning.Transfer))
+		}
+	}
+	return err
+}
+
+// Close reports a conflict as a finding.
+func (r *Plans) Close(int) (bool, error) {
+	r.open()
+	found := r.outcomes[outcomeConflict] > 0
+	switch {
+	case r.total == 0 && r.Failed():
+		return false, nil
+	case !r.ForPeople():
+		return found, r.stream.Close()
+	case r.total != 1:
+		r.Printf("%s: %d created, %d changed, %d unchanged, %d in conflict.\n", words.Count(r.total, "object"),
+			r.outcomes[outcomeCreated], r.outcomes[outcomeChanged], r.outcomes[outcomeUnchanged], r.outcomes[outcomeConflict])
+	}
+	r.Printf("%s\n", r.Painter().Paint(term.Faint, "Not predicted: "+NotPredicted+"."))
+	return found, nil
+}
+
+func (r *Plans) transferCommand(p Prediction, transfer *managedfields.TransferOptions) string {
+	return r.Command(transferLine(r.Where(p.Live), transfer)...)
+}
+
+// conflictStatus is the server's answer, and in details the object's name, which
+// tells the Statuses in a List apart.
+func conflictStatus(p Prediction) *metav1.Status {
+	details := &metav1.StatusDetails{Kind: p.ID().Kind, Name: p.ID().Name}
+	for _, c := range p.Plan.Conflict.Conflicts {
+		details.Causes = append(details.Causes, metav1.StatusCause{
+			Type: metav1.CauseTypeFieldManagerConflict, Message: fmt.Sprint("conflict with ", c.Owner), Field: c.Path.String(),
+		})
+	}
+	return &metav1.Status{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
+		Status:   metav1.StatusFailure, Reason: metav1.StatusReasonConflict, Code: http.StatusConflict, Message: p.Plan.Conflict.Error(), Details: details,
+	}
+}
+
+type planRecord struct {
+	Identity `json:",inline"`
+	Outcome  outcome         `json:"outcome"`
+	Changes  []changeRecord  `json:"changes"`
+	Warnings []warningRecord `json:"warnings"`
+}
+
+type changeRecord struct {
+	Action managedfields.Action `json:"action"`
+	Reason managedfields.Reason `json:"reason,omitempty"`
+	Path   string               `json:"path,omitempty"`
+	Atomic string               `json:"atomic,omitempty"`
+	Parent string               `json:"parent,omitempty"`
+	Old    *any                 `json:"old,omitempty"`
+	New    *any                 `json:"new,omitempty"`
+	Owners []ownerRecord        `json:"owners,omitempty"`
+}
+
+type warningRecord struct {
+	Rule    managedfields.WarningRule `json:"rule"`
+	Message string                    `json:"message"`
+	Path    string                    `json:"path,omitempty"`
+	Command string                    `json:"command,omitempty"`
+}
+
+func (r *Plans) record(p Prediction) *planRecord {
+	masker := r.Masker(p.Manifest.Content)
+	record := &planRecord{Identity: p.identity(), Outcome: p.outcome(), Changes: []changeRecord{}, Warnings: []warningRecord{}}
+	for _, c := range p.Plan.Changes {
+		record.Changes = append(record.Changes, changeRecord{
+			Action: c.Action, Reason: c.Reason, Path: pathOrNone(c.Path), Atomic: pathOrNone(c.Atomic), Parent: pathOrNone(c.Parent),
+			Old: valueRecord(masker, c.Path, c.Old), New: valueRecord(masker, c.Path, c.New), Owners: ownerRecords(pointersTo(c.Owners)),
+		})
+	}
+	for _, w := range p.Plan.Warnings {
+		warning := warningRecord{Rule: w.Rule, Message: masker.Message(w.Message), Path: pathOrNone(w.Path)}
+		if w.Transfer != nil {
+			warning.Command = r.transferCommand(p, w.Transfer)
+		}
+		record.Warnings = append(record.Warnings, warning)
+	}
+	return record
+}
+
+func pathOrNone(path fieldpath.Path) string {
+	if len(path) == 0 {
+		return ""
+	}
+	return fieldpath.FormatPath(path)
+}

@@ -1,0 +1,172 @@
+package datum
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strconv"
+
+	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
+)
+
+// AppendText appends n as paths and conflict messages print it.
+func AppendText(dst []byte, n Node) []byte {
+	return new(depthGuard).appendText(dst, n)
+}
+
+func (g *depthGuard) appendText(dst []byte, n Node) []byte {
+	defer g.leave()
+	if !g.enter() {
+		return append(dst, "..."...)
+	}
+	switch n.Kind() {
+	case Null:
+		return append(dst, "null"...)
+	case Bool:
+		return strconv.AppendBool(dst, n.Bool())
+	case Int:
+		return strconv.AppendInt(dst, n.Int(), 10)
+	case Float:
+		return fmt.Append(dst, n.Float())
+	case String:
+		return strconv.AppendQuote(dst, n.Text())
+	case List:
+		dst = append(dst, '[')
+		for i := range n.Len() {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = g.appendText(dst, n.At(i))
+		}
+		return append(dst, ']')
+	case Map:
+		for _, field := range n.AppendSorted(nil) {
+			dst = g.appendText(append(append(dst, field.Name...), '='), field.Value)
+		}
+		return dst
+	}
+	return append(dst, "{{undefined}}"...)
+}
+
+// Describe names a value in an error message: its kind, and the value itself
+// if it is a scalar.
+func Describe(n Node) string {
+	switch n.Kind() {
+	case Int, Float:
+		return string(AppendText([]byte("number "), n))
+	case Bool:
+		return string(AppendText([]byte("boolean "), n))
+	case String:
+		if text := n.Text(); len(text) > 80 {
+			return fmt.Sprintf("string %.60q...", text)
+		}
+		return string(AppendText([]byte("string "), n))
+	case List:
+		return fmt.Sprintf("list of length %d", n.Len())
+	case Map:
+		return fmt.Sprintf("map of size %d", n.Size())
+	case Invalid:
+		return fmt.Sprintf("unsupported Go type %T", n.raw)
+	}
+	return "null"
+}
+
+// AppendJSON appends n as compact JSON with sorted names.
+func AppendJSON(dst []byte, n Node) ([]byte, error) {
+	return appendJSON(dst, n, 0)
+}
+
+// Marshal returns what encoding/json writes for data, and for unstructured maps
+// several times faster. Servers send every FieldsV1 through it.
+func Marshal(data any) ([]byte, error) {
+	if _, ok := data.(map[string]any); ok {
+		if text, err := AppendJSON(make([]byte, 0, 1024), Of(data)); err == nil && jsonwire.IsStandard(text) {
+			return text, nil
+		}
+	}
+	return json.Marshal(data)
+}
+
+func appendJSON(dst []byte, n Node, depth int) ([]byte, error) {
+	if depth > MaxDepth {
+		return dst, ErrTooDeep
+	}
+	if fields, ok := n.GoMap(); ok && fields != nil && len(fields) == 0 {
+		return append(dst, "{}"...), nil // most of FieldsV1
+	}
+	switch n = n.Parsed(); n.Kind() {
+	case Null, Bool, Int:
+		return AppendText(dst, n), nil
+	case Float:
+		return jsonwire.AppendFloat(dst, n.Float(), n.FloatWidth())
+	case String:
+		return jsonwire.AppendString(dst, n.Text()), nil
+	case List, Map:
+		if n.isNilContainer() {
+			return append(dst, "null"...), nil
+		}
+		return appendJSONContainer(dst, n, depth)
+	}
+	if err := n.Err(); err != nil {
+		return dst, err
+	}
+	text, err := json.Marshal(n.raw)
+	return append(dst, text...), err
+}
+
+// isNilContainer reports whether n is a nil Go map or slice in unstructured
+// data: empty to the engine, but null in JSON.
+func (n Node) isNilContainer() bool {
+	kind := n.Kind()
+	return n.plan == nil && (kind == List || kind == Map) && reflect.ValueOf(n.raw).IsNil()
+}
+
+func appendJSONContainer(dst []byte, n Node, depth int) (_ []byte, err error) {
+	if n.Kind() == List {
+		dst = append(dst, '[')
+		for i := 0; i < n.Len() && err == nil; i++ {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst, err = appendJSON(dst, n.At(i), depth+1)
+		}
+		return append(dst, ']'), err
+	}
+	dst = append(dst, '{')
+	var room [smallMap]Field
+	for i, field := range n.AppendSorted(room[:0]) {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(jsonwire.AppendString(dst, field.Name), ':')
+		if dst, err = appendJSON(dst, field.Value, depth+1); err != nil {
+			break
+		}
+	}
+	return append(dst, '}'), err
+}
+
+// CheckDepth fails if n is nested too deeply to be walked, as a cycle is.
+func CheckDepth(n Node) error {
+	if !fitsDepth(n, MaxDepth) {
+		return ErrTooDeep
+	}
+	return nil
+}
+
+func fitsDepth(n Node, levels int) bool {
+	if levels < 0 {
+		return false
+	}
+	for i := range n.Len() {
+		if !fitsDepth(n.At(i), levels-1) {
+			return false
+		}
+	}
+	for _, child := range n.Fields {
+		if !fitsDepth(child, levels-1) {
+			return false
+		}
+	}
+	return true
+}

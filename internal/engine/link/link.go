@@ -1,0 +1,29 @@
+// Package link lets the engine's packages reach one another's private state
+// without exporting it. Each function is set, during initialisation, by the
+// package that owns the state. Parameters are any because the owners import
+// this package.
+package link
+
+import (
+	"sync/atomic"
+
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+)
+
+var (
+	// NodeOf returns the data of a value.Value, and None for nil.
+	NodeOf func(value any) datum.Node
+
+	// CompiledSlot returns where a *schema.Schema keeps its compiled types.
+	CompiledSlot func(schema any) *atomic.Value
+
+	// Pack returns the present content of a *fieldpath.Set.
+	Pack func(set any) packed.Set
+
+	// Element returns a label as a fieldpath.PathElement.
+	Element func(packed.Label) any
+
+	// Unpack returns a new *fieldpath.Set with this content.
+	Unpack func(packed.Set) any
+)

@@ -1,0 +1,94 @@
+package packed
+
+import (
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
+)
+
+// FinishUnsorted is Finish for entries that were written in any order. Sorting
+// in one last pass moves each byte once, however deep it lies.
+//
+// Of entries with one label, any makes it a member, and the last that has
+// something below supplies that.
+func (b *Builder) FinishUnsorted() Set {
+	b.index(0)
+	b.buf, b.unsorted, b.count = slices.Grow(b.unsorted[:0], len(b.buf)), b.buf, 0
+	b.addDrafts(Set(jsonwire.View(b.unsorted)))
+	b.addSorted(0, false)
+	return b.Finish()
+}
+
+// UnionOf joins many sets at once, so that no path is copied more than once.
+// Equal labels get the spelling of the first.
+func UnionOf(sets []Set) Set {
+	switch len(sets) {
+	case 0:
+		return ""
+	case 1:
+		return sets[0]
+	case 2:
+		return Union(sets[0], sets[1])
+	}
+	out := NewBuilder()
+	for _, set := range sets {
+		out.addDrafts(set)
+	}
+	out.addSorted(0, true)
+	return out.Finish()
+}
+
+// A draft is an entry that waits to be sorted. Builder.drafts is a stack of them.
+type draft struct {
+	label   Label
+	below   Set
+	arrival int32
+	member  bool
+}
+
+func (b *Builder) addDrafts(level Set) {
+	_, offsets := level.split()
+	if room := max(len(offsets)/4, maxUnindexed); cap(b.drafts)-len(b.drafts) < room {
+		b.drafts = slices.Grow(b.drafts, len(b.drafts)+room)
+	}
+	c := level.Entries()
+	for c.Next() {
+		b.drafts = append(b.drafts, draft{c.Label, c.Below, int32(len(b.drafts)), c.Member})
+	}
+}
+
+// addSorted writes and pops the drafts from base on. With joining, what lies
+// below equal labels is joined; without, it is sorted too, and the last wins.
+func (b *Builder) addSorted(base int, joining bool) {
+	end := len(b.drafts)
+	slices.SortFunc(b.drafts[base:], func(x, y draft) int {
+		if order := x.label.Compare(y.label); order != 0 {
+			return order
+		}
+		return int(x.arrival - y.arrival)
+	})
+	for i := base; i < end; {
+		entry, first, filled := Entry{Label: b.drafts[i].label}, i, 0
+		for ; i < end && (i == first || b.drafts[i].label.Equal(entry.Label)); i++ {
+			if entry.Member = entry.Member || b.drafts[i].member; b.drafts[i].below != "" {
+				entry.Below, entry.HasBelow = b.drafts[i].below, true
+				filled++
+			}
+		}
+		if filled == 0 || filled == 1 && joining {
+			b.Add(&entry)
+			continue
+		}
+		for j := first; joining && j < i; j++ {
+			b.addDrafts(b.drafts[j].below)
+		}
+		if !joining {
+			b.addDrafts(entry.Below)
+		}
+		mark := b.Open(entry.Label)
+		b.addSorted(end, joining)
+		b.Close(mark, entry.Member)
+	}
+	clear(b.drafts[base:])
+	b.drafts = b.drafts[:base]
+}

@@ -1,0 +1,178 @@
+package walk
+
+import (
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
+)
+
+// Changes are the differences from one value to another.
+type Changes struct{ Added, Removed, Modified packed.Set }
+
+// A change is what happened at one path. Bit i belongs to recorder i.
+type change uint8
+
+const (
+	added change = 1 << iota
+	removed
+	modified
+)
+
+// Compare returns the changes from left to right. The root is never among them.
+func Compare(left, right Object) (Changes, []Problem) {
+	w := newWalker()
+	w.sound = left.Sound && right.Sound
+	return w.compareRoots(left.Node, right.Node, left.Type)
+}
+
+// CompareWithin returns at least those changes whose paths are in scope, and
+// visits nothing else. Both values must be Sound.
+func CompareWithin(left, right datum.Node, t *shape.Type, scope packed.Set) Changes {
+	w := newWalker()
+	w.sound, w.scoped, w.scope = true, true, scope
+	changes, _ := w.compareRoots(left, right, t)
+	return changes
+}
+
+func (w *walker) compareRoots(left, right datum.Node, t *shape.Type) (changes Changes, problems []Problem) {
+	problems = w.run(func() {
+		w.compare(left, right, t)
+		changes = Changes{w.recorders[0].finish(), w.recorders[1].finish(), w.recorders[2].finish()}
+	})
+	w.release()
+	return changes, problems
+}
+
+// compare records the changes below a node, and returns those of the node itself.
+func (w *walker) compare(left, right datum.Node, t *shape.Type) change {
+	if !w.sound {
+		w.checkReadable(left)
+		w.checkReadable(right)
+	}
+	leftShape, rightShape := t.ShapeOf(left.Kind()), t.ShapeOf(right.Kind())
+	switch {
+	case left.IsAbsent():
+		return w.compareAs(rightShape, left, right, t)&^modified | added
+	case right.IsAbsent():
+		return w.compareAs(leftShape, left, right, t)&^modified | removed
+	case leftShape != rightShape:
+		return w.compareAs(leftShape, left, right, t) | w.compareAs(rightShape, left, right, t)
+	}
+	return w.compareAs(leftShape, left, right, t)
+}
+
+// compareAs treats a side that does not have the shape as empty.
+func (w *walker) compareAs(s shape.Shape, left, right datum.Node, t *shape.Type) change {
+	switch {
+	case s == shape.Broken:
+		w.fail(t.Problem)
+	case s == shape.Scalar:
+		w.checkScalars(left, right, t)
+	case !isFilled(left, s) && !isFilled(right, s):
+	case s == shape.GranularMap:
+		w.compareMaps(left, right, t)
+		return 0
+	default:
+		w.compareLists(left, right, t)
+		return 0
+	}
+	if datum.Equal(left, right) {
+		return 0
+	}
+	return modified
+}
+
+func (w *walker) compareChild(label packed.Label, left, right datum.Node, t *shape.Type) bool {
+	var found change
+	if w.enter(label) {
+		found = w.compare(left, right, t)
+	}
+	return w.leaveWith(found)
+}
+
+func (w *walker) leaveWith(found change) bool {
+	w.recorders[0].record(w.path, found&added != 0)
+	w.recorders[1].record(w.path, found&removed != 0)
+	w.recorders[2].record(w.path, found&modified != 0)
+	return w.leave()
+}
+
+func (w *walker) compareMaps(left, right datum.Node, t *shape.Type) {
+	compareField := func(name string, l, r datum.Node) bool {
+		field, _ := t.Field(name)
+		if kind := l.Kind(); kind.IsScalar() && field.TakesScalar(kind) && datum.Equal(l, r) {
+			return true
+		}
+		return w.compareChild(packed.Field(name), l, r, field)
+	}
+	if !w.scoped {
+		w.zip(left, right, compareField)
+		return
+	}
+	scope := w.scope
+	entries := scope.Entries()
+	for entries.Next() && entries.Label.Kind == packed.FieldLabel {
+		name := entries.Label.Text
+		if l, r := left.Get(name), right.Get(name); !l.IsAbsent() || !r.IsAbsent() {
+			w.scope = entries.Below
+			compareField(name, l, r)
+		}
+	}
+	w.scope = scope
+}
+
+func (w *walker) compareLists(left, right datum.Node, t *shape.Type) {
+	scope := w.scope
+	if w.scoped && scope == "" {
+		return
+	}
+	// A write leaves most lists alone, and equality needs no index. Trying it on
+	// the outer lists only keeps the work linear however deeply lists nest.
+	if w.sound && !w.scoped && w.lists < 2 && datum.Equal(left, right) {
+		return
+	}
+	w.lists++
+	leftIndex, rightIndex := w.sortedIndex(left, t), w.sortedIndex(right, t)
+	leftOK := w.checkIndex(leftIndex, left, t, true)
+	if w.checkIndex(rightIndex, right, t, true) && leftOK {
+		for j := joinOf(leftIndex, rightIndex); !w.stopped && j.next(); {
+			entry := scope.Find(j.label())
+			if w.scope = entry.Below; !w.scoped || entry.Member || entry.HasBelow {
+				w.compareItems(left, right, &j, t)
+			}
+		}
+	}
+	w.scope = scope
+	w.lists--
+	w.releaseIndex(rightIndex)
+	w.releaseIndex(leftIndex)
+}
+
+// compareItems compares the items of one label. Repeated items count as one
+// thing with nothing below it, and as another thing than a single item.
+func (w *walker) compareItems(left, right datum.Node, j *join, t *shape.Type) {
+	l, r := datum.None(), datum.None()
+	if len(j.left) == 1 {
+		l = left.At(j.left[0].position)
+	}
+	if len(j.right) == 1 {
+		r = right.At(j.right[0].position)
+	}
+	var found change
+	switch {
+	case len(j.left) > 1 && len(j.right) > 1:
+		if !slices.EqualFunc(j.left, j.right, func(a, b item) bool { return datum.Equal(left.At(a.position), right.At(b.position)) }) {
+			found = modified
+		}
+	case len(j.left) > 1:
+		found = removed
+	case len(j.right) > 1:
+		found = added
+	}
+	if w.enter(j.label()) && (!l.IsAbsent() || !r.IsAbsent()) {
+		found |= w.compare(l, r, t.Item)
+	}
+	w.leaveWith(found)
+}

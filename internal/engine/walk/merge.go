@@ -1,0 +1,214 @@
+package walk
+
+import (
+	"maps"
+
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
+)
+
+// Merged is the result of a merge.
+type Merged struct {
+	// Data has new granular containers throughout, because callers write into
+	// them. Atomic and empty ones are the inputs' own.
+	Data any
+	// HasEmptyList says that an associative list in Data is empty.
+	HasEmptyList bool
+}
+
+// Merge lays right over left.
+func Merge(left, right Object) (merged Merged, problems []Problem) {
+	w := newWalker()
+	w.sound = left.Sound && right.Sound
+	problems = w.run(func() { merged.Data = w.merge(left.Node, right.Node, left.Type) })
+	merged.HasEmptyList = w.emptyList
+	w.release()
+	return merged, problems
+}
+
+// merge needs one side at least. The side that wins chooses the shape, and a
+// side of another kind counts as empty.
+func (w *walker) merge(left, right datum.Node, t *shape.Type) any {
+	if !w.sound {
+		w.checkReadable(left)
+		w.checkReadable(right)
+	}
+	winner := right
+	if right.IsAbsent() {
+		winner = left
+	}
+	kind := winner.Kind()
+	s := t.ShapeOf(kind)
+	if own := t.ShapeOf(left.Kind()); own != s && isFilled(left, own) {
+		w.merge(left, datum.None(), t) // the left is replaced, but its faults count
+	}
+	switch {
+	case s == shape.Broken:
+		w.fail(t.Problem)
+	case s == shape.Scalar:
+		w.checkScalars(left, right, t)
+	case s.IsLeaf():
+	case !isFilled(winner, s) && !isFilled(left, s):
+		w.emptyList = w.emptyList || kind != datum.Null && kind != datum.Map
+	case s == shape.GranularMap:
+		return w.mergeMaps(left, right, t)
+	default:
+		return w.mergeLists(left, right, t)
+	}
+	return winner.Unstructured()
+}
+
+// checkScalars fails only if neither side fits: a good value may replace a bad one.
+func (w *walker) checkScalars(left, right datum.Node, t *shape.Type) {
+	if !t.TakesScalar(right.Kind()) && !t.TakesScalar(left.Kind()) {
+		w.fail("lhs: " + scalarMismatch(left, t))
+		w.fail("rhs: " + scalarMismatch(right, t))
+	}
+}
+
+func (w *walker) mergeChild(label packed.Label, left, right datum.Node, t *shape.Type) (data any) {
+	if w.ordered {
+		w.path = append(w.path, label)
+		defer func() { w.path = w.path[:len(w.path)-1] }()
+	}
+	if w.deeper() {
+		data = w.merge(left, right, t)
+	}
+	w.shallower()
+	return data
+}
+
+func (w *walker) mergeMaps(left, right datum.Node, t *shape.Type) any {
+	if left.Kind() != datum.Map {
+		if fields, ok := right.GoMap(); ok && !w.ordered {
+			return w.copyMap(fields, t, false)
+		}
+	} else if fields, ok := left.GoMap(); ok && !w.ordered && right.IsAbsent() {
+		return w.copyMap(fields, t, true)
+	}
+	merged := make(map[string]any, max(left.SizeHint(), right.SizeHint()))
+	w.zip(left, right, func(name string, l, r datum.Node) bool {
+		field, _ := t.Field(name)
+		if kind := r.Kind(); kind.IsScalar() && field.TakesScalar(kind) && (w.sound || l.Kind().IsScalar()) {
+			merged[name] = r.Unstructured()
+		} else {
+			merged[name] = w.mergeChild(packed.Field(name), l, r, field)
+		}
+		return !w.stopped
+	})
+	return merged
+}
+
+// copyMap merges a map that only one side has. A clone hashes no key, so only
+// the granular containers in it cost an assignment.
+func (w *walker) copyMap(fields map[string]any, t *shape.Type, isLeft bool) any {
+	copied := maps.Clone(fields)
+	for name, data := range fields {
+		kind := datum.Of(data).Kind()
+		if w.sound && kind != datum.Map && kind != datum.List {
+			continue
+		}
+		field, _ := t.Field(name)
+		if field.ShapeOf(kind).IsLeaf() {
+			continue
+		}
+		left, right := datum.None(), datum.Of(data)
+		if isLeft {
+			left, right = right, left
+		}
+		if copied[name] = w.mergeChild(packed.Field(name), left, right, field); w.stopped {
+			break
+		}
+	}
+	return copied
+}
+
+// Partners that are not positions.
+const (
+	noPartner       = -1
+	repeatedPartner = -2 // several left items, which the right one replaces whole
+)
+
+func (w *walker) mergeLists(left, right datum.Node, t *shape.Type) any {
+	if w.sound && right.Len() == 0 {
+		copied := make([]any, left.Len())
+		for i := range copied {
+			copied[i] = w.mergeItem(left.At(i), datum.None(), t)
+		}
+		return copied
+	}
+	leftIndex, rightIndex := w.index(left, t), w.sortedIndex(right, t)
+	defer w.releaseIndex(leftIndex)
+	defer w.releaseIndex(rightIndex)
+	if rightOK := w.checkIndex(rightIndex, right, t, false); !w.checkIndex(leftIndex, left, t, true) || !rightOK {
+		return nil
+	}
+	partners := w.numbers.take(len(leftIndex.items) + len(rightIndex.items))
+	defer w.numbers.release(partners)
+	for i := range partners {
+		partners[i] = noPartner
+	}
+	ofLeft, ofRight := partners[:len(leftIndex.items)], partners[len(leftIndex.items):]
+	size := len(partners)
+	if len(ofLeft) > 0 && len(ofRight) > 0 {
+		leftIndex.sort()
+		for j := joinOf(leftIndex, rightIndex); j.next(); {
+			if len(j.left) == 0 || len(j.right) == 0 {
+				continue
+			}
+			for _, l := range j.left {
+				ofLeft[l.position] = int32(j.right[0].position)
+			}
+			if ofRight[j.right[0].position] = repeatedPartner; len(j.left) == 1 {
+				ofRight[j.right[0].position] = int32(j.left[0].position)
+			}
+			size -= len(j.left)
+		}
+	}
+	return w.interleave(make([]any, 0, size), left, right, ofLeft, ofRight, t)
+}
+
+// interleave keeps the right items in their order. A cursor walks the left list,
+// and the items that only it has come out as the cursor passes them on its way
+// to the next shared item: [a b c] and [x b z] give [a x b c z].
+func (w *walker) interleave(merged []any, left, right datum.Node, ofLeft, ofRight []int32, t *shape.Type) []any {
+	cursor, nextShared := 0, 0
+	for r := 0; r < len(ofRight) && !w.stopped; r++ {
+		for nextShared < r || nextShared < len(ofRight) && ofRight[nextShared] == noPartner {
+			nextShared++
+		}
+		for passing := true; passing && cursor < len(ofLeft) && int(ofLeft[cursor]) != nextShared; cursor++ {
+			if ofLeft[cursor] == noPartner {
+				merged = append(merged, w.mergeItem(left.At(cursor), datum.None(), t))
+			} else {
+				// With no shared item to come, a leftover repeat of one ends the move.
+				passing = nextShared < len(ofRight)
+			}
+		}
+		partner := datum.None()
+		if ofRight[r] >= 0 {
+			partner = left.At(int(ofRight[r]))
+		}
+		merged = append(merged, w.mergeItem(partner, right.At(r), t))
+		if r == nextShared && cursor < len(ofLeft) {
+			cursor++
+		}
+	}
+	for ; cursor < len(ofLeft) && !w.stopped; cursor++ {
+		if ofLeft[cursor] == noPartner {
+			merged = append(merged, w.mergeItem(left.At(cursor), datum.None(), t))
+		}
+	}
+	return merged
+}
+
+func (w *walker) mergeItem(left, right datum.Node, list *shape.Type) any {
+	var label packed.Label
+	if w.ordered && right.IsAbsent() {
+		label, _ = w.identify(left, list)
+	} else if w.ordered {
+		label, _ = w.identify(right, list)
+	}
+	return w.mergeChild(label, left, right, list.Item)
+}

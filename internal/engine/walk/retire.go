@@ -1,0 +1,122 @@
+package walk
+
+import (
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
+)
+
+// Retire is the pruning of the corrected mode. It returns the live object without
+// what the manager owned and nobody owns now, and whether that was anything.
+//
+// It makes no null: a container that it empties goes too, unless it is the root
+// or somebody's in its own right. An item that stays keeps its identity. The
+// result shares all that is unchanged.
+func Retire(live datum.Node, t *shape.Type, claims Claims) (data any, changed bool) {
+	w := newWalker()
+	data, changed = w.retire(live, t, claims, nil)
+	w.release()
+	return data, changed
+}
+
+// retire takes the keys of the list that n is an item of, if it is one.
+func (w *walker) retire(n datum.Node, t *shape.Type, claims Claims, keys []shape.Key) (data any, changed bool) {
+	switch s := t.ShapeOf(n.Kind()); {
+	case claims.Suspects == "" || !isFilled(n, s):
+		return nil, false
+	case s == shape.GranularList:
+		return w.retireItems(n, t, claims)
+	}
+	var kept map[string]any
+	suspects := claims.Suspects.Entries()
+	for suspects.Next() && suspects.Label.Kind == packed.FieldLabel {
+		name := suspects.Label.Text
+		child := n.Get(name)
+		if child.IsAbsent() || identifies(name, child, keys) {
+			continue
+		}
+		field, declared := t.Field(name)
+		v := claims.judge(&suspects.Entry, declared)
+		var rest any
+		goes := v.wasMine && !v.isOwned
+		if goes && declared && !leavesTrace(child, field, 0) {
+			continue
+		}
+		if !goes {
+			if rest, changed = w.retire(child, field, v.below, nil); !changed {
+				continue
+			}
+			goes = !v.isNamed && datum.Of(rest).Size()+datum.Of(rest).Len() == 0
+		}
+		if kept == nil {
+			kept = shallowCopy(n)
+		}
+		if goes {
+			delete(kept, name)
+		} else {
+			replaceField(kept, name, rest)
+		}
+	}
+	return kept, kept != nil
+}
+
+// identifies reports whether an item would get another key without this field.
+func identifies(name string, field datum.Node, keys []shape.Key) bool {
+	for _, key := range keys {
+		if key.Name == name {
+			return !datum.Equal(field, key.Default)
+		}
+	}
+	return false
+}
+
+// leavesTrace reports whether a declared field puts anything in a field set.
+// One that does not was never the manager's to give up.
+func leavesTrace(n datum.Node, t *shape.Type, depth int) bool {
+	s := t.ShapeOf(n.Kind())
+	if s != shape.GranularMap || !n.HasFields() || depth > datum.MaxDepth {
+		return s != shape.GranularList || n.Kind() == datum.Null || n.Len() > 0
+	}
+	for name, child := range n.Fields {
+		if field, declared := t.Field(name); !declared || leavesTrace(child, field, depth+1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walker) retireItems(list datum.Node, t *shape.Type, claims Claims) (data any, changed bool) {
+	x := w.sortedIndex(list, t)
+	defer w.releaseIndex(x)
+	type fate struct {
+		data           any
+		goes, replaced bool
+	}
+	fates := make([]fate, len(x.items))
+	for group, rest := cutGroup(x.items); len(group) > 0; group, rest = cutGroup(rest) {
+		suspect := claims.Suspects.Find(group[0].label)
+		if !suspect.Member && !suspect.HasBelow {
+			continue
+		}
+		if v := claims.judge(&suspect, false); v.wasMine && !v.isOwned {
+			for _, it := range group {
+				fates[it.position].goes, changed = true, true
+			}
+		} else if f := &fates[group[0].position]; len(group) == 1 {
+			f.data, f.replaced = w.retire(list.At(group[0].position), t.Item, v.below, t.Keys)
+			changed = changed || f.replaced
+		}
+	}
+	if !changed {
+		return nil, false
+	}
+	kept := make([]any, 0, len(fates))
+	for i, f := range fates {
+		if f.replaced {
+			kept = append(kept, f.data)
+		} else if !f.goes {
+			kept = append(kept, list.At(i).Unstructured())
+		}
+	}
+	return kept, true
+}

@@ -1,0 +1,206 @@
+package walk
+
+import (
+	"fmt"
+
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
+	"github.com/fieldmerge/fieldmerge/schema"
+)
+
+// Validate returns what in n does not fit t.
+func Validate(n datum.Node, t *shape.Type, allowDuplicates bool) (problems []Problem, facts Facts) {
+	w := newWalker()
+	w.allowDuplicates = allowDuplicates
+	problems = w.run(func() { w.validate(n, t) })
+	facts = Facts{Sound: len(problems) == 0 && !w.unmergeable, HasEmptyList: w.emptyList}
+	w.release()
+	return problems, facts
+}
+
+func (w *walker) validate(n datum.Node, t *shape.Type) {
+	if n.IsUnparsed() {
+		if t.TakesAnyMap && n.Kind() == datum.Map && n.IsWellFormed() {
+			return
+		}
+		n = n.Parsed()
+	}
+	kind := n.Kind()
+	switch s := t.ShapeOf(kind); {
+	case s == shape.Broken:
+		w.fail(t.Problem)
+	case kind == datum.Null || kind == datum.Absent:
+	case kind == datum.Invalid && n.Err() != nil:
+		w.fail(n.Err().Error())
+	case s == shape.Scalar:
+		if !t.TakesScalar(kind) {
+			w.fail(scalarMismatch(n, t))
+		}
+	case s.ContainerKind() == datum.List && kind != datum.List:
+		w.fail("expected list, got " + datum.Describe(n))
+	case s.ContainerKind() != kind:
+		w.fail("expected map, got " + datum.Describe(n))
+	case kind == datum.Map:
+		w.validateMap(n, t)
+	case t.Associative:
+		w.validateAssociative(n, t)
+	default:
+		w.unmergeable = w.unmergeable || s == shape.GranularList
+		w.validateSequence(n, t)
+	}
+}
+
+// scalarMismatch words the error for a value that t's scalar does not take.
+func scalarMismatch(n datum.Node, t *shape.Type) string {
+	switch scalar := *t.Atom.Scalar; scalar {
+	case schema.Numeric:
+		return fmt.Sprintf("expected numeric (int or float), got %T", n.Unstructured())
+	case schema.String, schema.Boolean:
+		return fmt.Sprintf("expected %s, got %s", scalar, datum.Describe(n))
+	case schema.Untyped:
+		return "expected any scalar, got " + datum.Describe(n)
+	default:
+		return fmt.Sprintf("unexpected scalar type in schema: %s", scalar)
+	}
+}
+
+func (w *walker) validateMap(n datum.Node, t *shape.Type) {
+	if w.ordered {
+		for _, field := range n.AppendSorted(nil) {
+			if !w.validateField(field.Name, field.Value, t) {
+				return
+			}
+		}
+		return
+	}
+	if fields, ok := n.GoMap(); ok {
+		w.validateGoMap(fields, t)
+		return
+	}
+	for name, child := range n.Fields {
+		if !w.validateField(name, child, t) {
+			return
+		}
+	}
+}
+
+// validateGoMap is most of the time of most requests. It only finds out whether
+// there is a problem, and calls nothing for a string.
+func (w *walker) validateGoMap(fields map[string]any, t *shape.Type) {
+	unseen := len(fields)
+	probes := t.FieldsToProbe(unseen)
+	for i := 0; i < len(probes) && unseen > 0; i++ {
+		if data, ok := fields[probes[i].Name]; ok {
+			if unseen--; !isGoodString(data, probes[i].Type) && !w.validateUnnamed(datum.Of(data), probes[i].Type) {
+				return
+			}
+		}
+	}
+	if unseen == 0 {
+		return
+	}
+	for name, data := range fields {
+		field, declared := t.Field(name)
+		if declared && probes != nil || isGoodString(data, field) {
+			continue
+		}
+		if !w.validateUnnamed(datum.Of(data), field) {
+			return
+		}
+	}
+}
+
+func isGoodString(data any, t *shape.Type) bool {
+	_, isString := data.(string)
+	return isString && t.TakesScalar(datum.String)
+}
+
+func (w *walker) validateUnnamed(n datum.Node, t *shape.Type) bool {
+	if !w.deeper() {
+		return w.shallower()
+	}
+	if fields, ok := n.GoMap(); ok && t.Atom.Map != nil {
+		w.validateGoMap(fields, t)
+	} else {
+		w.validate(n, t)
+	}
+	return w.shallower()
+}
+
+// validateField reports whether to go on: a map is left at its first undeclared field.
+func (w *walker) validateField(name string, child datum.Node, parent *shape.Type) bool {
+	t, _ := parent.Field(name)
+	if t == shape.Undeclared {
+		w.enter(packed.Field(name))
+		w.fail("field not declared in schema")
+		w.leave()
+		return false
+	}
+	return t.TakesScalar(child.Kind()) || w.validateChild(packed.Field(name), child, t)
+}
+
+func (w *walker) validateChild(label packed.Label, child datum.Node, t *shape.Type) bool {
+	if !w.ordered {
+		return w.validateUnnamed(child, t)
+	}
+	if w.enter(label) {
+		w.validate(child, t)
+	}
+	return w.leave()
+}
+
+func (w *walker) validateSequence(n datum.Node, t *shape.Type) {
+	for i := range n.Len() {
+		child := n.At(i)
+		if t.Item.TakesScalar(child.Kind()) {
+			continue
+		}
+		var label packed.Label
+		if w.ordered {
+			label = packed.Index(i)
+		}
+		if !w.validateChild(label, child, t.Item) {
+			return
+		}
+	}
+}
+
+func (w *walker) validateAssociative(n datum.Node, t *shape.Type) {
+	w.emptyList = w.emptyList || n.Len() == 0
+	var repeated []bool
+	if !w.allowDuplicates && n.Len() > 1 {
+		x := w.sortedIndex(n, t)
+		if x.hasRepeats() {
+			repeated = x.repeats()
+		}
+		w.releaseIndex(x)
+	}
+	start := len(w.labels)
+	for i, more := 0, true; more && i < n.Len(); i++ {
+		child := n.At(i)
+		var label packed.Label
+		if w.ordered || !hasIdentity(child, t) {
+			var err error
+			if label, err = w.identify(child, t); err != nil {
+				w.failItem(i, err)
+				return
+			}
+		}
+		if repeated != nil && repeated[i] {
+			w.failRepeat(label)
+		}
+		more = w.validateChild(label, child, t.Item)
+		w.labels = w.labels[:start]
+	}
+}
+
+// hasIdentity is a cheap sufficient test that identify would succeed, given that
+// the item is valid.
+func hasIdentity(n datum.Node, list *shape.Type) bool {
+	if len(list.Keys) == 0 {
+		return n.Kind().IsScalar()
+	}
+	key := &list.Keys[0]
+	return n.Kind() == datum.Map && (!key.Default.IsAbsent() || !n.Get(key.Name).IsAbsent())
+}

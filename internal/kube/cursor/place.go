@@ -1,0 +1,72 @@
+package cursor
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+)
+
+// Place is one value in an object, with its type. A walk starts from a Place
+// that has only those two. Paths are worked out only when they are asked for.
+type Place struct {
+	Value  any
+	Type   Type
+	Parent *Place
+	// Name is that of a map's field, and Index that of a list's item.
+	Name  string
+	Index int
+	// ByIndex may be set on an item whose key would not help a reader find it.
+	ByIndex bool
+}
+
+// Children yields the fields of a map by name, or the items of a list in order.
+// A container that its type does not allow has none.
+func (p *Place) Children() iter.Seq[*Place] {
+	return func(yield func(*Place) bool) {
+		if fields, isMap := p.Value.(map[string]any); isMap && p.Type.Map != nil {
+			for _, name := range slices.Sorted(maps.Keys(fields)) {
+				if !yield(&Place{Value: fields[name], Type: p.Type.Field(name), Parent: p, Name: name}) {
+					return
+				}
+			}
+		}
+		if items, isList := p.Value.([]any); isList && p.Type.List != nil {
+			for i, item := range items {
+				if !yield(&Place{Value: item, Type: p.Type.Item(), Parent: p, Index: i}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// IsUndeclared reports whether this is a field that its struct does not have.
+func (p *Place) IsUndeclared() bool { return !p.isItem() && p.Parent.Type.Refuses(p.Name) }
+
+func (p *Place) isItem() bool {
+	_, inList := p.Parent.Value.([]any)
+	return inList
+}
+
+// Path names list items by their keys where they have any, else by index.
+func (p *Place) Path() fieldpath.Path { return p.path(false) }
+
+// IndexedPath names every list item by its index.
+func (p *Place) IndexedPath() fieldpath.Path { return p.path(true) }
+
+func (p *Place) path(byIndex bool) (path fieldpath.Path) {
+	for ; p.Parent != nil; p = p.Parent {
+		switch {
+		case !p.isItem():
+			path = append(path, fieldpath.FieldNameElement(p.Name))
+		case byIndex || p.ByIndex:
+			path = append(path, fieldpath.IndexElement(p.Index))
+		default:
+			path = append(path, p.Parent.Type.ElementOf(p.Value, p.Index))
+		}
+	}
+	slices.Reverse(path)
+	return path
+}

@@ -1,0 +1,33 @@
+package cursor
+
+import "github.com/fieldmerge/fieldmerge/fieldpath"
+
+// Undeclared returns the outermost fields of obj that its type does not have,
+// such as those of a server that is newer than the schema. The order is fixed.
+func Undeclared(t Type, obj map[string]any) []*Place {
+	return appendUndeclared(nil, &Place{Value: obj, Type: t})
+}
+
+func appendUndeclared(found []*Place, parent *Place) []*Place {
+	for child := range parent.Children() {
+		if child.IsUndeclared() {
+			found = append(found, child)
+		} else {
+			found = appendUndeclared(found, child)
+		}
+	}
+	return found
+}
+
+// RemoveUndeclared deletes the undeclared fields from obj, but for those in
+// spared, which may be nil. It returns the paths of what it deleted.
+func RemoveUndeclared(t Type, obj map[string]any, spared *fieldpath.Set) []fieldpath.Path {
+	var removed []fieldpath.Path
+	for _, field := range Undeclared(t, obj) {
+		if path := field.Path(); spared == nil || !spared.Has(path) {
+			delete(field.Parent.Value.(map[string]any), field.Name)
+			removed = append(removed, path)
+		}
+	}
+	return removed
+}

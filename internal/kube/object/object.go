@@ -1,0 +1,64 @@
+// Package object reads, copies and edits Kubernetes objects as unstructured
+// data: the map[string]any, []any and scalars of a decoded JSON document. It
+// also knows what all kinds have in common, such as apiVersion and metadata.
+package object
+
+import "github.com/fieldmerge/fieldmerge/value"
+
+// Equal reports whether two trees hold the same data. 1 equals 1.0.
+func Equal(a, b any) bool {
+	return value.Equals(value.NewValueInterface(a), value.NewValueInterface(b))
+}
+
+// Get returns the value below the given field names, and whether there is one.
+func Get(obj map[string]any, names ...string) (any, bool) {
+	var current any = obj
+	for _, name := range names {
+		fields, _ := current.(map[string]any)
+		var found bool
+		if current, found = fields[name]; !found {
+			return nil, false
+		}
+	}
+	return current, true
+}
+
+// Map returns the map below the given field names, or nil.
+func Map(obj map[string]any, names ...string) map[string]any {
+	return as[map[string]any](obj, names)
+}
+
+// List returns the list below the given field names, or nil.
+func List(obj map[string]any, names ...string) []any { return as[[]any](obj, names) }
+
+// String returns the string below the given field names, or "".
+func String(obj map[string]any, names ...string) string { return as[string](obj, names) }
+
+// Bool returns the boolean below the given field names, or false.
+func Bool(obj map[string]any, names ...string) bool { return as[bool](obj, names) }
+
+func as[T any](obj map[string]any, names []string) T {
+	found, _ := Get(obj, names...)
+	typed, _ := found.(T)
+	return typed
+}
+
+// Set stores v below the given field names, creating maps on the way.
+func Set(obj map[string]any, v any, names ...string) {
+	last := len(names) - 1
+	for _, name := range names[:last] {
+		child := Map(obj, name)
+		if child == nil {
+			child = map[string]any{}
+			obj[name] = child
+		}
+		obj = child
+	}
+	obj[names[last]] = v
+}
+
+// Delete removes the value below the given field names, if there is one.
+func Delete(obj map[string]any, names ...string) {
+	last := len(names) - 1
+	delete(Map(obj, names[:last]...), names[last])
+}

@@ -1,0 +1,156 @@
+package lint
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+const (
+	module    = "github.com/fieldmerge/fieldmerge/"
+	reference = "sigs.k8s.io/structured-merge-diff/"
+	root      = "../../.."
+)
+
+type pkg struct{ imports, dependencies []string }
+
+// packages returns those of this module, with paths relative to it.
+func packages(t *testing.T) map[string]pkg {
+	t.Helper()
+	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}}|{{join .Imports " "}}|{{join .Deps " "}}`, "./...")
+	list.Dir = root
+	out, err := list.Output()
+	if err != nil {
+		t.Fatalf("go list: %v", err)
+	}
+	found := map[string]pkg{}
+	for line := range strings.Lines(strings.ReplaceAll(string(out), module, "./")) {
+		parts := strings.Split(line, "|")
+		found[parts[0]] = pkg{strings.Fields(parts[1]), strings.Fields(parts[2])}
+	}
+	return found
+}
+
+// layers ranks every package of the module, from the bottom up. A package may
+// import only those that stand before it.
+var layers = []struct{ name, packages string }{
+	{"engine", `internal/engine/nameindex internal/engine/scratch internal/engine/jsonwire internal/engine/datum
+		internal/engine/packed internal/engine/link value schema internal/engine/shape internal/engine/walk fieldpath typed merge`},
+	{"helpers", `internal/words internal/parallel`},
+	{"kube", `internal/kube/crd internal/kube/builtin/resources internal/kube/object internal/kube/cursor internal/kube/builtin
+		internal/kube/crd/structural internal/kube/migrate`},
+	{"Kubernetes objects", `selector openapi managedfields evolve`},
+	{"files and scenarios", `internal/manifest internal/fixture internal/fixture/engine`},
+	{"command", `internal/cli/term internal/cli/cluster/undo internal/cli/cluster internal/cli/input/query internal/cli/input
+		internal/cli/view internal/cli cmd/fieldmerge`},
+	{"tests and tools", `internal/testutil/random internal/testutil/recorded internal/testutil/recorded/replay
+		internal/testutil/lint hack/pictures hack/release`},
+}
+
+func layerOf(name string) (layer string, rank int) {
+	for _, l := range layers {
+		for _, ranked := range strings.Fields(l.packages) {
+			rank++
+			if "./"+ranked == name {
+				return l.name, rank
+			}
+		}
+	}
+	return "", 0
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	all := packages(t)
+	for _, l := range layers {
+		for _, name := range strings.Fields(l.packages) {
+			if _, exists := all["./"+name]; !exists {
+				t.Errorf("%s is ranked, but does not exist", name)
+			}
+		}
+	}
+	for name, p := range all {
+		_, rank := layerOf(name)
+		if rank == 0 {
+			t.Errorf("%s has no rank", name)
+		}
+		for _, imported := range p.imports {
+			if _, other := layerOf(imported); other > rank {
+				t.Errorf("%s imports %s, which is above it", name, imported)
+			}
+		}
+	}
+}
+
+func TestPackagesKeepTheirDependencies(t *testing.T) {
+	for name, p := range packages(t) {
+		layer, _ := layerOf(name)
+		for _, dependency := range p.dependencies {
+			host, _, _ := strings.Cut(dependency, "/")
+			isForeign := host != "." && strings.Contains(host, ".")
+			switch other, _ := layerOf(dependency); {
+			case layer == "engine" && isForeign && (dependency != "go.yaml.in/yaml/v2" || strings.HasPrefix(name, "./internal/")),
+				name == "./selector" && other == "engine",
+				strings.HasPrefix(dependency, "k8s.io/client-go/") && layer != "command" && layer != "tests and tools":
+				t.Errorf("%s depends on %s", name, dependency)
+			}
+		}
+		for _, imported := range p.imports {
+			if strings.HasPrefix(imported, reference) && name != "./openapi" || imported == "github.com/spf13/cobra" && name != "./internal/cli" {
+				t.Errorf("%s imports %s", name, imported)
+			}
+		}
+	}
+}
+
+func TestInternalHasFewFolders(t *testing.T) {
+	if folders, err := os.ReadDir(filepath.Join(root, "internal")); err != nil || len(folders) > 10 {
+		t.Errorf("internal/ has %d folders, and may have ten: %v", len(folders), err)
+	}
+}
+
+func read(t *testing.T, patterns ...string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	for _, pattern := range patterns {
+		paths, err := filepath.Glob(filepath.Join(root, pattern))
+		if err != nil || len(paths) == 0 {
+			t.Fatalf("no file matches %s: %v", pattern, err)
+		}
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			files[path] = string(text)
+		}
+	}
+	return files
+}
+
+func TestGoInTheDocsComesFromTests(t *testing.T) {
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	var tests strings.Builder
+	for _, text := range read(t, "*/*_test.go", "internal/*/*_test.go") {
+		tests.WriteString(squeeze(text))
+	}
+	for path, page := range read(t, "*.md", "docs/*.md") {
+		for _, block := range regexp.MustCompile("(?ms)^```go\n(.*?)^```$").FindAllStringSubmatch(page, -1) {
+			if !strings.Contains(tests.String(), squeeze(block[1])) {
+				t.Errorf("%s: no test or example has this code:\n%s", path, block[1])
+			}
+		}
+	}
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	for path, page := range read(t, "*.md", "docs/*.md") {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(page, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package managedfields
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/value"
+)
+
+// fieldPair is one field in two states of an object. Each is nil if absent.
+type fieldPair struct{ before, after *Field }
+
+// pairChildren pairs what is in two states of a container, either of which may
+// be nil. A map's fields come by name. A list's removed items come first, and then
+// the rest in their new order; reordered says that this is not the old one.
+func pairChildren(before, after *Field) (pairs []fieldPair, reordered bool) {
+	if !holds[[]any](cmp.Or(after, before)) {
+		return pairFields(childrenOf[map[string]any](before), childrenOf[map[string]any](after)), false
+	}
+	oldItems, newItems := childrenOf[[]any](before), childrenOf[[]any](after)
+	stays, last := make([]bool, len(oldItems)), -1
+	staying := make([]fieldPair, len(newItems))
+	for i, old := range pairItems(oldItems, newItems) {
+		staying[i].after = newItems[i]
+		if old >= 0 {
+			staying[i].before, stays[old] = oldItems[old], true
+			reordered, last = reordered || old < last, old
+		}
+	}
+	for i, item := range oldItems {
+		if !stays[i] {
+			pairs = append(pairs, fieldPair{before: item})
+		}
+	}
+	return append(pairs, staying...), reordered
+}
+
+func childrenOf[T any](f *Field) []*Field {
+	if f == nil || !holds[T](f) {
+		return nil
+	}
+	return f.Children
+}
+
+// pairFields takes fields that are sorted by name.
+func pairFields(before, after []*Field) (pairs []fieldPair) {
+	for len(before) > 0 || len(after) > 0 {
+		switch {
+		case len(after) == 0 || len(before) > 0 && before[0].Element.Less(after[0].Element):
+			pairs, before = append(pairs, fieldPair{before: before[0]}), before[1:]
+		case len(before) == 0 || after[0].Element.Less(before[0].Element):
+			pairs, after = append(pairs, fieldPair{after: after[0]}), after[1:]
+		default:
+			pairs, before, after = append(pairs, fieldPair{before[0], after[0]}), before[1:], after[1:]
+		}
+	}
+	return pairs
+}
+
+// pairItems returns for each new item the index of its old self, or -1. Items
+// pair by key. Those without one pair with an equal item, and otherwise with the
+// unpaired item that follows the same neighbour.
+func pairItems(before, after []*Field) []int {
+	partners := make([]int, len(after))
+	if len(before) == 1 && len(after) == 1 && before[0].Element.Equals(after[0].Element) {
+		return partners // spares deeply nested lists the cost of an identity at every level
+	}
+	byContent := slices.ContainsFunc(before, isIndexed) != slices.ContainsFunc(after, isIndexed)
+	identity := func(item *Field) fieldpath.PathElement {
+		if byContent || isIndexed(item) {
+			return fieldpath.ValueElement(value.NewValueInterface(item.Value))
+		}
+		return item.Element
+	}
+	var waiting cursor.ByElement[int]
+	for i, item := range before {
+		waiting.Add(identity(item), i)
+	}
+	taken := make([]bool, len(before))
+	for i, item := range after {
+		partners[i] = -1
+		if old, found := waiting.Take(identity(item)); found {
+			partners[i], taken[old] = old, true
+		}
+	}
+	next := 0
+	for i, item := range after {
+		if partners[i] < 0 && next < len(before) && !taken[next] && (isIndexed(item) || isIndexed(before[next])) {
+			partners[i], taken[next] = next, true
+		}
+		if partners[i] >= 0 {
+			next = partners[i] + 1
+		}
+	}
+	return partners
+}
+
+func isIndexed(item *Field) bool { return item.Element.Index != nil }

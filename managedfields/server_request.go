@@ -1,0 +1,140 @@
+package managedfields
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+// The HTTP statuses of a RequestError.
+const (
+	statusBadRequest  = 400
+	statusNotFound    = 404
+	statusConflict    = 409
+	statusInvalid     = 422
+	statusServerError = 500
+)
+
+const maxManagerBytes = 128
+
+func refuse(code int, path fieldpath.Path, format string, arguments ...any) error {
+	return &RequestError{Code: code, Path: path, Message: fmt.Sprintf(format, arguments...)}
+}
+
+// newWrite checks a request's manager and identity, and takes copies of its objects.
+func (s Server) newWrite(request Request, operation Operation) (*write, error) {
+	if request.Manager == "" && operation == OperationUpdate {
+		return nil, refuse(statusInvalid, nil, "fieldManager: Required value: the server would take it from the client's User-Agent")
+	}
+	if err := checkManagerName(request.Manager); err != nil {
+		return nil, err
+	}
+	obj, err := object.Copy(request.Object)
+	if err != nil {
+		return nil, refuse(statusBadRequest, nil, "the request's object: %v", err)
+	}
+	live, err := object.Copy(request.Live)
+	if err != nil {
+		return nil, refuse(statusBadRequest, nil, "the live object: %v", err)
+	}
+	kind, err := s.requestKind(obj, live, request.Subresource)
+	if err != nil {
+		return nil, err
+	}
+	w := s.writeOf(kind, operation, request)
+	w.object = obj
+	if err := w.checkIdentity(live); err != nil {
+		return nil, err
+	}
+	if stored, _ := object.Get(obj, "metadata", "managedFields"); stored != nil && operation == OperationApply {
+		return nil, refuse(statusBadRequest, object.Path("metadata", "managedFields"), "metadata.managedFields must be nil")
+	}
+	return w, w.readLive(live)
+}
+
+func checkManagerName(name string) error {
+	switch {
+	case name == "":
+		return refuse(statusInvalid, nil, "fieldManager: Required value: is required for apply patch")
+	case len(name) > maxManagerBytes:
+		return refuse(statusInvalid, nil, "fieldManager: Too long: may not be more than %d bytes", maxManagerBytes)
+	case strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
+		return refuse(statusInvalid, nil, "fieldManager: Invalid value: %q: must only contain printable characters", name)
+	}
+	return nil
+}
+
+// requestKind returns the kind, at its version, that a request writes to.
+func (s Server) requestKind(obj, live map[string]any, subresource string) (*openapi.Kind, error) {
+	sent, held := kindOf(obj), kindOf(live)
+	target := sent
+	switch {
+	case live != nil && (held.Kind == "" || held.Version == ""):
+		return nil, refuse(statusBadRequest, nil, "the live object has no apiVersion or no kind")
+	case sent.Version == "":
+		return nil, refuse(statusBadRequest, object.Path("apiVersion"), "invalid object type: %s", sent)
+	case subresource == subresourceScale && sent != scaleKind:
+		return nil, refuse(statusBadRequest, object.Path("kind"), "invalid object type: %s: the scale subresource takes %s", sent, scaleKind)
+	case subresource != "" && live == nil:
+		return nil, refuse(statusNotFound, nil, "%q not found: a write to a subresource does not create the object", object.String(obj, "metadata", "name"))
+	case subresource == subresourceScale:
+		target = held
+	case sent.Kind == "", live != nil && sent.Kind != held.Kind, live != nil && sent.Group != held.Group && sent.Kind != "Event":
+		// Events are the one kind that two groups serve.
+		return nil, refuse(statusBadRequest, object.Path("kind"), "invalid object type: %s", sent)
+	}
+	kind, err := s.Catalog.Lookup(target.APIVersion(), target.Kind)
+	var unknown *openapi.UnknownKindError
+	if errors.As(err, &unknown) && live != nil && target != held && len(unknown.Versions) > 0 {
+		return nil, refuse(statusBadRequest, object.Path("apiVersion"), "invalid object type: %s", sent)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !kind.Served {
+		return nil, refuse(statusNotFound, object.Path("apiVersion"), "%s is not served", target)
+	}
+	return kind, checkSubresource(kind, subresource)
+}
+
+func kindOf(obj map[string]any) openapi.GroupVersionKind {
+	group, version := object.SplitAPIVersion(object.APIVersion(obj))
+	return openapi.GroupVersionKind{Group: group, Version: version, Kind: object.Kind(obj)}
+}
+
+// checkIdentity refuses a request that names another object than the live one,
+// or another state of it.
+func (w *write) checkIdentity(live map[string]any) error {
+	sent := func(name string) string { return object.String(w.object, "metadata", name) }
+	held := func(name string) string { return object.String(live, "metadata", name) }
+	differs := func(name string) bool { return sent(name) != "" && held(name) != "" && sent(name) != held(name) }
+	w.name, w.namespace = sent("name"), cmp.Or(sent("namespace"), held("namespace"))
+	if w.kind.Scope == openapi.ScopeCluster {
+		w.namespace = ""
+	}
+	named, _ := object.Get(w.object, "metadata", "name")
+	generated := live == nil && w.owner.Operation == OperationUpdate && sent("generateName") != ""
+	switch {
+	case (named == nil || named == "") && !generated:
+		return refuse(statusBadRequest, object.Path("metadata", "name"), "metadata.name is required")
+	case differs("name"):
+		return refuse(statusBadRequest, object.Path("metadata", "name"),
+			"the name of the object (%s) does not match the name on the URL (%s)", sent("name"), held("name"))
+	case differs("namespace"):
+		return refuse(statusBadRequest, object.Path("metadata", "namespace"),
+			"the namespace of the object (%s) does not match the namespace on the URL (%s)", sent("namespace"), held("namespace"))
+	case differs("resourceVersion"):
+		return refuse(statusConflict, object.Path("metadata", "resourceVersion"),
+			"Operation cannot be fulfilled on %s %q: the object has been modified; please apply your changes to the latest version and try again",
+			strings.TrimSuffix(cmp.Or(w.kind.Plural, w.kind.Kind)+"."+w.kind.Group, "."), w.name)
+	case differs("uid"):
+		return refuse(statusInvalid, object.Path("metadata", "uid"), "metadata.uid: Invalid value: %q: field is immutable", sent("uid"))
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package managedfields
+
+import (
+	"encoding/base64"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+var secretKind = openapi.GroupVersionKind{Version: "v1", Kind: "Secret"}
+
+// readLive takes the live object as the server would read it from storage.
+func (w *write) readLive(live map[string]any) error {
+	if live == nil {
+		return nil
+	}
+	w.liveEntries, w.damaged = Entries(live)
+	w.result.Before = w.liveEntries
+	object.Delete(live, "metadata", "managedFields")
+	converted := kindOf(live) != w.kind.GroupVersionKind
+	live, err := w.versions.convert(live, w.kind.APIVersion())
+	if err != nil {
+		return err
+	}
+	if converted && !w.versions.needsCode() {
+		live, _ = w.kind.Prune(live)
+	}
+	w.live = live
+	w.tolerateNewerFields()
+	w.live = w.readBack(live)
+	w.result.Live = object.Clone(w.live)
+	return nil
+}
+
+// storageKind returns the version whose schema prunes and defaults what is
+// stored. If reaching it takes a webhook, the request's version stands in.
+func (w *write) storageKind() *openapi.Kind {
+	if w.kind.Source != openapi.SourceCRD || w.kind.Storage || w.kind.ConversionWebhook || w.server.Convert != nil {
+		return w.kind
+	}
+	for _, version := range w.server.Catalog.Versions(w.kind.Group, w.kind.Kind) {
+		if kind, err := w.server.Catalog.Lookup(w.kind.Group+"/"+version, w.kind.Kind); err == nil && kind.Storage {
+			return kind
+		}
+	}
+	return w.kind
+}
+
+// decode returns the object of an update as the server reads it from the request.
+func (w *write) decode(obj map[string]any) map[string]any {
+	return w.withSecretData(w.kind.Default(w.prune(w.kind, obj)))
+}
+
+// withSecretData moves a Secret's stringData, which is never stored, into data.
+func (w *write) withSecretData(obj map[string]any) map[string]any {
+	if w.kind.GroupVersionKind != secretKind {
+		return obj
+	}
+	for name, v := range object.Map(obj, "stringData") {
+		text, isString := v.(string)
+		if !isString && v != nil {
+			return obj // for the schema to refuse
+		}
+		object.Set(obj, base64.StdEncoding.EncodeToString([]byte(text)), "data", name)
+	}
+	delete(obj, "stringData")
+	return obj
+}
+
+// store turns the merged object and its entries into what the server stores.
+func (w *write) store() error {
+	obj := w.admit(object.Clone(w.result.merged))
+	w.result.RefusedNulls = w.kind.RefusedNulls(obj)
+	if len(w.result.RefusedNulls) == 0 {
+		sent := obj
+		if w.needsDefaults {
+			obj = w.admit(w.withSecretData(w.kind.Default(w.result.merged)))
+		}
+		// A custom resource is compared before it loses empty metadata such as
+		// labels: {}, so there that counts as a change.
+		unchanged := object.Equal(obj, w.live) && (!w.kind.Custom || keepsEveryField(obj, sent))
+		if unchanged && sameButForTimes(w.result.After, w.liveEntries) {
+			w.result.After = w.liveEntries
+		}
+		obj = w.prune(w.kind, obj)
+		if storage := w.storageKind(); storage != w.kind {
+			obj = w.prune(storage, obj)
+		}
+		obj = w.readBack(obj)
+	}
+	w.result.Object = obj
+	return setEntries(obj, w.result.After)
+}
+
+// admit undoes in obj what no request to this endpoint can change.
+func (w *write) admit(obj map[string]any) map[string]any {
+	obj = w.limitToEndpoint(obj)
+	for _, name := range object.AssignedMetadata {
+		restoreField(obj, w.live, "metadata", name)
+	}
+	object.Delete(obj, "metadata", "namespace")
+	if w.namespace != "" {
+		object.Set(obj, w.namespace, "metadata", "namespace")
+	}
+	return obj
+}
+
+// readBack returns a stored object as a client at the request's version gets it.
+func (w *write) readBack(obj map[string]any) map[string]any {
+	storage := w.storageKind()
+	obj = storage.Default(obj)
+	if storage != w.kind && len(w.result.NewerFields) == 0 {
+		obj, _ = w.kind.Prune(obj)
+	}
+	return obj
+}
+
+// keepsEveryField reports whether defaulting, which leaves list items in place,
+// dropped no field.
+func keepsEveryField(defaulted, sent any) bool {
+	switch sent := sent.(type) {
+	case map[string]any:
+		fields, _ := defaulted.(map[string]any)
+		for name, v := range sent {
+			if kept, found := fields[name]; !found || !keepsEveryField(kept, v) {
+				return false
+			}
+		}
+	case []any:
+		items, _ := defaulted.([]any)
+		return slices.EqualFunc(items, sent, keepsEveryField)
+	}
+	return true
+}
+
+func sameButForTimes(a, b []Entry) bool {
+	return slices.EqualFunc(a, b, func(x, y Entry) bool {
+		return x.SameOwner(y) && x.APIVersion == y.APIVersion && x.Fields.Equals(y.Fields)
+	})
+}
