@@ -3,7 +3,8 @@
 //
 //	go run ./bench/publish results.json
 //
-// Results beside v7 fill a table of their own and leave the rest alone.
+// The page gets the summary and the adopter's tables; the benchmark prints the
+// others. Results beside v7 fill a table of their own and leave the rest alone.
 package main
 
 import (
@@ -49,7 +50,7 @@ func publish(resultsFile, docs string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", resultsFile, err)
 	}
-	if err := fill(page, map[string]string{"summary": results.Summary(), "details": results.Details()}); err != nil {
+	if err := fill(page, map[string]string{"summary": results.Summary(), "adopter": results.AdopterTables()}); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(docs, "performance.svg"), []byte(chart), 0o644)

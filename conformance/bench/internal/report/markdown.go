@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -48,12 +49,16 @@ var (
 	}
 )
 
-// Markdown returns a table for each group and then the targets. The columns are
-// aligned, so it reads as well in a terminal.
-func (r Results) Markdown() string { return r.Details() + "### Targets\n\n" + r.Summary() }
+// Markdown returns a table for each group that was run, and then the targets. The
+// columns are aligned, so it reads as well in a terminal.
+func (r Results) Markdown() string { return r.tables(Groups...) + "### Targets\n\n" + r.Summary() }
 
-// Details returns a table for each group that was run.
-func (r Results) Details() string {
+// AdopterTables returns the tables that the manual shows: those of Kubernetes'
+// own code, built with and without the drop-in.
+func (r Results) AdopterTables() string { return r.tables("fieldmanager", "server") }
+
+// tables returns a table for each of these groups that was run.
+func (r Results) tables(groups ...string) string {
 	growthColumns := []column{
 		allocColumns[3],
 		{"Time growth", func(c Cell) string { return times(r.timeGrowth(c)) }},
@@ -62,7 +67,7 @@ func (r Results) Details() string {
 	var out strings.Builder
 	section := func(title, group string, columns ...[]column) {
 		cells := r.matching(group + "/.*")
-		if len(cells) > 0 {
+		if len(cells) > 0 && slices.Contains(groups, group) {
 			fmt.Fprintf(&out, "### %s\n\n%s\n", title, cellTable(group, cells, columns))
 		}
 	}

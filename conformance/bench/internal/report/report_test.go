@@ -47,6 +47,23 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestTheBenchmarkPrintsEveryGroupAndTheManualOnlyTheAdopters(t *testing.T) {
+	var results Results
+	for _, group := range Groups {
+		results.Cells = append(results.Cells, Cell{Name: group + "/cell", Peer: cost(2, 0), Ours: cost(1, 0)})
+	}
+	for _, group := range Groups {
+		corner := "| " + group + "/ "
+		if !strings.Contains(results.Markdown(), corner) {
+			t.Errorf("the benchmark prints no table for %s", group)
+		}
+		want := group == "fieldmanager" || group == "server"
+		if got := strings.Contains(results.AdopterTables(), corner); got != want {
+			t.Errorf("the manual has a table for %s: %t, want %t", group, got, want)
+		}
+	}
+}
+
 func TestChartPlacesTimesOnALogarithmicAxis(t *testing.T) {
 	results := Results{Cells: []Cell{{
 		Name:  "request/<pod>/update",
