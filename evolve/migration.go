@@ -82,7 +82,8 @@ func (d direction) route(apiVersion string, live *liveObject) (r migrate.Route, 
 		if err != nil || to == nil {
 			return r, from != nil, err
 		}
-		if removed, _ = d.to.Removed(to, apiVersion); !removed && from == nil {
+		removed, _ = d.to.Removed(to, apiVersion)
+		if !removed && from == nil {
 			return r, false, nil
 		}
 		r.MovedTo = to.APIVersion()

@@ -66,7 +66,8 @@ func PrefixMatcher(parts ...any) (*SetMatcher, error) {
 		step, ok := part.(PathElementMatcher)
 		if !ok {
 			var err error
-			if step.PathElement, err = elementOf(part); errors.Is(err, errNoElement) {
+			step.PathElement, err = elementOf(part)
+			if errors.Is(err, errNoElement) {
 				return nil, fmt.Errorf("unexpected type %T", part)
 			} else if err != nil {
 				return nil, err

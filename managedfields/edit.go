@@ -63,10 +63,7 @@ func (e *Edit) take(owner *Entry, paths *fieldpath.Set) Entry {
 func (e *Edit) store(obj map[string]any, entries []Entry, before *Ownership) (err error) {
 	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Fields.Empty() })
 	for _, entry := range entries {
-		if before.kind == nil || !before.kind.Custom {
-			break
-		}
-		if removed, known := before.catalog.Removed(before.kind, entry.APIVersion); removed || !known {
+		if before.lacks(entry.APIVersion) && before.kind.Custom {
 			e.warnf("%q still has an entry at %s, which the schema lacks: if that version is gone, the server answers this change by erasing all managedFields",
 				entry.Manager, entry.APIVersion)
 		}

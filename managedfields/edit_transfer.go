@@ -132,7 +132,7 @@ func (t *transfer) move() ([]Entry, error) {
 func (t *transfer) restateInPlace() (entries []Entry) {
 	var stale []*Entry
 	for i, entry := range t.before.Entries {
-		if slices.Contains(t.From, entry.Manager) && (entry.APIVersion == t.before.apiVersion() || t.before.isRemoved(entry.APIVersion)) {
+		if slices.Contains(t.From, entry.Manager) && (entry.APIVersion == t.before.apiVersion() || t.before.lacks(entry.APIVersion)) {
 			stale = append(stale, &t.before.Entries[i])
 		} else {
 			entries = append(entries, entry)

@@ -80,13 +80,13 @@ func (o *Ownership) object() map[string]any {
 
 func (o *Ownership) apiVersion() string { return object.APIVersion(o.object()) }
 
-// isRemoved reports whether the object's kind is known to have lost that version.
-func (o *Ownership) isRemoved(apiVersion string) bool {
+// lacks reports whether a version of the object's kind is removed, or may be.
+func (o *Ownership) lacks(apiVersion string) bool {
 	if o.kind == nil {
 		return false
 	}
-	removed, _ := o.catalog.Removed(o.kind, apiVersion)
-	return removed
+	removed, known := o.catalog.Removed(o.kind, apiVersion)
+	return removed || !known
 }
 
 // unmatchedOf returns the paths of an entry's claims to what the object lacks.

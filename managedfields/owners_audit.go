@@ -54,7 +54,7 @@ func (o *Ownership) Audit() []Finding {
 func (o *Ownership) removedVersions() []Finding {
 	var stale []*Entry
 	for i := range o.Entries {
-		if o.isRemoved(o.Entries[i].APIVersion) {
+		if o.lacks(o.Entries[i].APIVersion) {
 			stale = append(stale, &o.Entries[i])
 		}
 	}
@@ -68,9 +68,13 @@ func (o *Ownership) removedVersions() []Finding {
 	keepsAny := slices.ContainsFunc(o.restate(stale), func(r restated) bool { return !r.Fields.Empty() })
 	findings := make([]Finding, len(stale))
 	for i, entry := range stale {
+		state := "no longer exists"
+		if _, known := o.catalog.Removed(o.kind, entry.APIVersion); !known {
+			state = "is unserved or no longer exists; if it is gone"
+		}
 		findings[i] = Finding{
 			Rule: RuleRemovedVersion, Manager: entry.Manager,
-			Message: fmt.Sprintf("%q is recorded at %s, which no longer exists: %s", entry.Manager, entry.APIVersion, effect),
+			Message: fmt.Sprintf("%q is recorded at %s, which %s: %s", entry.Manager, entry.APIVersion, state, effect),
 		}
 		if keepsAny || slices.ContainsFunc(stale, func(other *Entry) bool { return other.APIVersion != entry.APIVersion }) {
 			findings[i].Transfer = o.restating(entry.Manager, stale)

@@ -139,7 +139,8 @@ func (r *request) convertsNothing() bool {
 func (r *request) merge(a *application, base *typed.TypedValue) (merged walk.Merged, err error) {
 	if haveSameType(base, a.config) {
 		var problems []walk.Problem
-		if merged, problems = walk.Merge(walk.ObjectOf(base), a.wanted); len(problems) == 0 {
+		merged, problems = walk.Merge(walk.ObjectOf(base), a.wanted)
+		if len(problems) == 0 {
 			return merged, nil
 		}
 	}

@@ -63,7 +63,8 @@ func (r *request) restoreOwned(whole, stripped *typed.TypedValue) (best *typed.T
 func someOrders(versions []fieldpath.APIVersion) (orders [][]fieldpath.APIVersion) {
 	for i := range min(len(versions), 3) {
 		rotated := slices.Concat(versions[i:], versions[:i])
-		if orders = append(orders, rotated); len(versions) > 2 {
+		orders = append(orders, rotated)
+		if len(versions) > 2 {
 			reversed := slices.Clone(rotated)
 			slices.Reverse(reversed)
 			orders = append(orders, reversed)
@@ -95,7 +96,8 @@ func (r *request) restoreInOrder(whole, stripped *typed.TypedValue, versions []f
 		if err != nil {
 			return nil, flattened(err, "failed to convert pruned object at version %v", version)
 		}
-		if whole = wholeHere; strippedHere == nil {
+		whole = wholeHere
+		if strippedHere == nil {
 			continue
 		}
 		all, err := fieldsOf(whole)

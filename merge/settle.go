@@ -45,7 +45,8 @@ func (r *request) settle(after *typed.TypedValue, atRequestVersion changes, forc
 			if err != nil {
 				return flattened(err, "failed to convert new object")
 			}
-			if missing = converted == nil; !missing {
+			missing = converted == nil
+			if !missing {
 				if current, err = r.changesAt(o.version, o.live, converted); err != nil {
 					return err
 				}

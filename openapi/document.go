@@ -88,7 +88,8 @@ func (d *document) kind(gvk GroupVersionKind, name string, source Source) (*Kind
 	}
 	kind := &Kind{GroupVersionKind: gvk, Type: namedType(name, types), Source: source, Served: true}
 	kind.describeBuiltin()
-	if kind.Custom = name == customTypeName(gvk); !kind.Custom {
+	kind.Custom = name == customTypeName(gvk)
+	if !kind.Custom {
 		kind.goType = name
 	} else if source == SourceOpenAPIV3 {
 		kind.structure = structural.Resource(definitions[name])

@@ -21,7 +21,8 @@ func decodeOnly(text YAMLObject, target any, strict bool) error {
 	err := decoder.Decode(target)
 	for err == nil {
 		var another any
-		if err = decoder.Decode(&another); another != nil {
+		err = decoder.Decode(&another)
+		if another != nil {
 			return errors.New("yaml: expected one document, but found a second")
 		}
 	}
@@ -37,7 +38,8 @@ func stringifyKeys(data any) (faults ValidationErrors) {
 	switch data := data.(type) {
 	case []any:
 		for i, item := range data {
-			if faults = stringifyKeys(item); faults != nil {
+			faults = stringifyKeys(item)
+			if faults != nil {
 				return faults.WithPrefix(fmt.Sprintf("[%d]", i))
 			}
 		}

@@ -66,9 +66,9 @@ func generate(server apiServer) (map[string][]byte, error) {
 		return nil, err
 	}
 	return map[string][]byte{
-		"internal/kube/builtin/version.txt":      []byte(version.GitVersion + "\n"),
-		"internal/kube/builtin/kinds.txt":        kinds,
-		"internal/kube/builtin/types.txt":        types,
+		"internal/kube/builtin/version.txt":              []byte(version.GitVersion + "\n"),
+		"internal/kube/builtin/kinds.txt":                kinds,
+		"internal/kube/builtin/types.txt":                types,
 		"internal/kube/builtin/resources/resources.json": append(table, '\n'),
 	}, nil
 }

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
 
-	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 )
 

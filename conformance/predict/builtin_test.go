@@ -11,8 +11,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 

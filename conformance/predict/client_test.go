@@ -16,9 +16,9 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/fieldmerge/fieldmerge/conformance/internal/testserver"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded/replay"
-	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )

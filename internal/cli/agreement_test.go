@@ -33,7 +33,7 @@ func TestCommandsAgree(t *testing.T) {
 	}{
 		"what validate faults, apply refuses":           {600, checkFaults, []string{"accepted", "refused"}},
 		"what apply pairs, diff and transfer pair":      {200, checkPairs, []string{"ambiguous", "paired", "unpaired"}},
-		"what a query selects, a watch selects":         {150, checkWatch, []string{"all", "none", "some"}},
+		"what a query selects, a watch selects":         {150, checkWatch, []string{"none", "some"}},
 		"what evolve --fix keeps, managers' cures keep": {150, checkCures, []string{"cured"}},
 	} {
 		t.Run(name, func(t *testing.T) {

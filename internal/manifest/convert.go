@@ -66,7 +66,8 @@ func (c *converter) charge(n *yaml.Node) error {
 	if len(c.expanding) == 0 {
 		return nil
 	}
-	if c.expanded += aliasValueCost + len(n.Value); c.expanded > c.limit {
+	c.expanded += aliasValueCost + len(n.Value)
+	if c.expanded > c.limit {
 		return c.fail(c.outerAlias, errAliases)
 	}
 	return nil

@@ -28,7 +28,8 @@ func jsonStart(text []byte) (offset int, found bool) {
 		if isDocumentStart(line) {
 			content = line[len("---"):]
 		}
-		if content = bytes.TrimLeft(content, " \t\r\n"); len(content) > 0 && content[0] != '#' {
+		content = bytes.TrimLeft(content, " \t\r\n")
+		if len(content) > 0 && content[0] != '#' {
 			return offset + len(line) - len(content), content[0] == '{' || content[0] == '['
 		}
 		offset += len(line)

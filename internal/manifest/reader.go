@@ -76,7 +76,8 @@ func documents(segments iter.Seq2[segment, error]) iter.Seq2[*Document, error] {
 		// One allowance for all, or many small documents would each take it.
 		allowance := aliasAllowance
 		for p, err := range parallel.Map(segments, parse) {
-			if allowance += aliasFactor*p.size - p.expanded; allowance < 0 && len(p.documents) > 0 {
+			allowance += aliasFactor*p.size - p.expanded
+			if allowance < 0 && len(p.documents) > 0 {
 				err = &Error{Position: p.documents[0].Position(), Err: errAliases}
 			}
 			if err != nil {

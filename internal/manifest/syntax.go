@@ -31,6 +31,7 @@ func syntaxError(s segment, err error) error {
 		return &Error{Position: s.line(1), Err: err}
 	}
 	reported, _ := strconv.Atoi(match[1]) // No line is line 0.
+	reported = extraLinesIn(s.text).inEditor(reported)
 	problem := match[2]
 	if strings.Contains(problem, "exceeded max depth") {
 		return &Error{Position: s.line(max(reported, 1)), Err: errTooDeep}
@@ -78,7 +79,8 @@ func faultyLine(text []byte, ends []int, reported int, err error) int {
 	// Each try parses the text again, which is too slow for a dump.
 	for budget := 16 << 20; low < high; {
 		middle := (low + high) / 2
-		if budget -= ends[middle]; budget < 0 {
+		budget -= ends[middle]
+		if budget < 0 {
 			break
 		}
 		if _, e := yamlTrees(text[:ends[middle]]); e != nil && e.Error() == err.Error() {

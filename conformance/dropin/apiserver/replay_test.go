@@ -19,8 +19,8 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/conformance/internal/crdserver"
 	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
-	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 )
 
 // answer is a server's reply: an object, or a refusal.

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
-	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 )
 
 // stored is what a build left of a history.

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,19 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/fieldmerge/fieldmerge/selector"
 )
-
-// watchSpan is how often a watch is renewed, which also ends one that died silently.
-const watchSpan = 5 * time.Minute
-
-// whileStarting is for a server that has just restarted, and refuses requests
-// until its caches fill.
-var whileStarting = wait.Backoff{Steps: 7, Duration: 100 * time.Millisecond, Factor: 2}
 
 // EventType says what an Event reports.
 type EventType int
@@ -66,9 +56,8 @@ type watcher struct {
 	handle          func(Event)
 	known           map[types.NamespacedName]sighting
 	resourceVersion string // of the last list
-
-	connected   atomic.Bool // a watch was accepted at least once
-	interrupted atomic.Bool // the present failure has been reported
+	connected       bool   // a watch was accepted at least once
+	interrupted     bool   // the present outage has been reported
 }
 
 type sighting struct {
@@ -82,8 +71,7 @@ func nameOf(obj *unstructured.Unstructured) types.NamespacedName {
 
 // Watch lists the objects of a request and then reports their changes, until
 // ctx ends or the server refuses for good. It outlives dropped connections and
-// expired resourceVersions, and reports no state of an object twice. An
-// Interrupted event may come from another goroutine.
+// expired resourceVersions, and reports no state of an object twice.
 func (c *Client) Watch(ctx context.Context, r selector.Resource, request selector.Request, handle func(Event)) error {
 	w := &watcher{client: c, resource: r, request: request, handle: handle, known: map[types.NamespacedName]sighting{}}
 	if err := w.list(ctx, Listed); err != nil {
@@ -103,18 +91,19 @@ func (c *Client) Watch(ctx context.Context, r selector.Resource, request selecto
 
 func (w *watcher) listAgain(ctx context.Context) (done bool, err error) {
 	err = w.list(ctx, Changed)
-	if err != nil && !isRefusal(err) {
-		w.noteFailure(ctx, err)
+	if err != nil && !isRefusal(err) && ctx.Err() == nil {
+		w.noteHealth(err)
 		return false, nil
 	}
 	return true, err
 }
 
-// noteFailure reports the first failure of an outage.
-func (w *watcher) noteFailure(ctx context.Context, err error) {
-	if ctx.Err() == nil && !w.interrupted.Swap(true) {
+// noteHealth takes the outcome of a request, and reports the first failure of an outage.
+func (w *watcher) noteHealth(err error) {
+	if err != nil && !w.interrupted {
 		w.handle(Event{Type: Interrupted, Cause: err})
 	}
+	w.interrupted = err != nil
 }
 
 // isExpiry includes a version from the future, as after a restore of etcd.
@@ -176,58 +165,26 @@ func (w *watcher) lost(name types.NamespacedName) {
 func (w *watcher) follow(ctx context.Context) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	// The retrying watcher hides failures, so they are caught on their way to it.
-	client, err := dynamic.NewForConfigAndClient(w.client.config, &http.Client{Transport: failureTap{w}})
+	source := &watchSource{watcher: w, end: end, health: make(chan error)}
+	events, err := watchtools.NewRetryWatcherWithContext(ctx, w.resourceVersion, &cache.ListWatch{WatchFuncWithContext: source.open})
 	if err != nil {
 		return err
 	}
-	var lastWord error
-	source := &cache.ListWatch{WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-		stream, err := w.open(ctx, client, options)
-		if isExpiry(err) || isRefusal(err) {
-			end(err)
-		}
-		if err != nil {
-			w.noteFailure(ctx, w.client.explain(err))
-			return nil, err
-		}
-		return watch.Filter(stream, func(event watch.Event) (watch.Event, bool) {
-			if event.Type != watch.Error {
-				return event, true
+	for {
+		select {
+		case err := <-source.health:
+			w.noteHealth(err)
+		case event, isOpen := <-events.ResultChan():
+			switch obj, _ := event.Object.(*unstructured.Unstructured); {
+			case !isOpen:
+				return cmp.Or(context.Cause(ctx), errors.New("the server sent an event that cannot be read"))
+			case event.Type == watch.Error:
+				end(cmp.Or(source.lastWord, apierrors.FromObject(event.Object)))
+			case event.Type == watch.Deleted:
+				w.lost(nameOf(obj))
+			default:
+				w.saw(Changed, obj)
 			}
-			if err := apierrors.FromObject(event.Object); isExpiry(err) || isRefusal(err) {
-				// Only a 410 ends the retrying watcher, after the events before it.
-				lastWord, event.Object = err, &apierrors.NewResourceExpired("").ErrStatus
-			} else {
-				w.noteFailure(ctx, err)
-			}
-			return event, true
-		}), nil
-	}}
-	events, err := watchtools.NewRetryWatcherWithContext(ctx, w.resourceVersion, source)
-	if err != nil {
-		return err
-	}
-	for event := range events.ResultChan() {
-		switch obj, _ := event.Object.(*unstructured.Unstructured); {
-		case event.Type == watch.Error:
-			end(cmp.Or(lastWord, apierrors.FromObject(event.Object)))
-		case event.Type == watch.Deleted:
-			w.lost(nameOf(obj))
-		default:
-			w.saw(Changed, obj)
 		}
 	}
-	return cmp.Or(context.Cause(ctx), errors.New("the server sent an event that cannot be read"))
-}
-
-func (w *watcher) open(ctx context.Context, client dynamic.Interface, options metav1.ListOptions) (stream watch.Interface, err error) {
-	seconds := int64(watchSpan.Seconds())
-	options.LabelSelector, options.FieldSelector, options.TimeoutSeconds = w.request.Options.LabelSelector, w.request.Options.FieldSelector, &seconds
-	mayPass := func(err error) bool { return isRefusal(err) && w.connected.Load() }
-	err = retrying(whileStarting, mayPass, func() (err error) {
-		stream, err = at(client, w.resource, w.request.Namespace).Watch(ctx, options)
-		return err
-	})
-	return stream, err
 }

@@ -181,7 +181,7 @@ func (e Env) warnOfUnknownVersions(obj *manifest.Object, catalog *openapi.Catalo
 	for _, entry := range object.ManagedFields(obj.Content) {
 		fields, _ := entry.(map[string]any)
 		if _, known := catalog.Removed(kind, object.APIVersion(fields)); !known && object.APIVersion(fields) != "" {
-			e.Warnf("%s %s is taken to be unserved, but may be removed, which makes every apply fail: to tell, give its CRD with --schema", kind.Kind, object.APIVersion(fields))
+			e.Warnf("%s %s may be removed, which makes every apply fail, or may only be unserved: to tell, give its CRD with --schema", kind.Kind, object.APIVersion(fields))
 		}
 	}
 }

@@ -110,7 +110,8 @@ func Truncate(s string, columns int) string {
 		if used < columns {
 			cut = i
 		}
-		if used += runeWidth(r); used > columns {
+		used += runeWidth(r)
+		if used > columns {
 			return s[:cut] + "…"
 		}
 	}

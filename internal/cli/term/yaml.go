@@ -13,7 +13,8 @@ func YAML(v any) []byte { return new(encoder).appendYAML(nil, v, 0) }
 
 // appendYAML continues a line that is indented already.
 func (e *encoder) appendYAML(b []byte, v any, indent int) []byte {
-	if b = e.spill(b); !isBlock(v) {
+	b = e.spill(b)
+	if !isBlock(v) {
 		return appendLeaf(b, v, max(indent, 2))
 	}
 	if items, ok := v.([]any); ok {

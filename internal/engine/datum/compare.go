@@ -53,7 +53,8 @@ func (c *comparer) remember(a, b Node) bool {
 		c.seen = map[[2]identity]bool{}
 	}
 	// A cycle through an interface is read by copying, so its addresses never repeat.
-	if c.shut = c.shut || c.depth > 2*MaxDepth; c.shut {
+	c.shut = c.shut || c.depth > 2*MaxDepth
+	if c.shut {
 		return true
 	}
 	pair := [2]identity{a.identity(), b.identity()}

@@ -194,7 +194,8 @@ func (g *depthGuard) enter() bool {
 func (g *depthGuard) leave() { g.depth-- }
 
 func (g *depthGuard) build(n Node) any {
-	if n = n.Parsed(); n.plan == nil {
+	n = n.Parsed()
+	if n.plan == nil {
 		return n.raw
 	}
 	switch n.plan.kind {

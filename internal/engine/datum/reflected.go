@@ -58,7 +58,8 @@ func (p *Plan) unconverted(address unsafe.Pointer) Node {
 	for range MaxDepth {
 		switch p.form {
 		case formPointer:
-			if p, address = p.elem, load[unsafe.Pointer](address); address == nil {
+			p, address = p.elem, load[unsafe.Pointer](address)
+			if address == nil {
 				return Node{}
 			}
 			if declared && p.converts {
@@ -151,7 +152,8 @@ func (n Node) reflectedAt(i int) Node {
 // leaves the field out.
 func (f *StructField) locate(base unsafe.Pointer) unsafe.Pointer {
 	for _, offset := range f.embedded {
-		if base = load[unsafe.Pointer](unsafe.Add(base, offset)); base == nil {
+		base = load[unsafe.Pointer](unsafe.Add(base, offset))
+		if base == nil {
 			break
 		}
 	}

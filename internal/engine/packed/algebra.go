@@ -72,7 +72,8 @@ type seeker struct {
 func (s *seeker) seek(label Label) bool {
 	for s.pending || s.Next() {
 		order := s.Label.Compare(label)
-		if s.pending = order > 0; order >= 0 {
+		s.pending = order > 0
+		if order >= 0 {
 			return order == 0
 		}
 	}

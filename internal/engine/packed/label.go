@@ -281,7 +281,8 @@ func (l Label) AppendText(dst []byte) []byte {
 			name, encoded := CutName(s)
 			data, rest := CutValue(encoded)
 			dst = datum.AppendText(append(append(dst, name...), '='), datum.Of(data))
-			if s = rest; s != "" {
+			s = rest
+			if s != "" {
 				dst = append(dst, ',')
 			}
 		}

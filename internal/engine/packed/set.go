@@ -51,7 +51,8 @@ func (e *Entry) BelowLabel() Label {
 
 // SpellBelow sets what BelowLabel returns to a label equal to e.Label.
 func (e *Entry) SpellBelow(label Label) {
-	if e.alias = ""; !e.Member {
+	e.alias = ""
+	if !e.Member {
 		e.Label = label
 	} else if label.Text != e.Label.Text {
 		e.alias = label.Text
@@ -95,7 +96,8 @@ func (c *Cursor) Next() bool {
 	c.Label, s = cutLabel(s)
 	c.Member, c.HasBelow = header&flagMember != 0, header&flagBelow != 0
 	c.Below, c.alias = "", ""
-	if c.rest = s; c.HasBelow {
+	c.rest = s
+	if c.HasBelow {
 		if header&flagAlias != 0 {
 			c.alias, _ = cutSized(s)
 		}

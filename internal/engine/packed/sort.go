@@ -70,7 +70,8 @@ func (b *Builder) addSorted(base int, joining bool) {
 	for i := base; i < end; {
 		entry, first, filled := Entry{Label: b.drafts[i].label}, i, 0
 		for ; i < end && (i == first || b.drafts[i].label.Equal(entry.Label)); i++ {
-			if entry.Member = entry.Member || b.drafts[i].member; b.drafts[i].below != "" {
+			entry.Member = entry.Member || b.drafts[i].member
+			if b.drafts[i].below != "" {
 				entry.Below, entry.HasBelow = b.drafts[i].below, true
 				filled++
 			}

@@ -53,7 +53,8 @@ func (w *writer) level(out []byte, s Set) []byte {
 		} else {
 			var err error
 			// One name serves the member and what is below it. As in the reference, the latter spells it.
-			if w.name, err = c.BelowLabel().AppendName(w.name[:0]); err != nil && w.err == nil {
+			w.name, err = c.BelowLabel().AppendName(w.name[:0])
+			if err != nil && w.err == nil {
 				w.err = err
 			}
 			out = jsonwire.AppendEscaped(append(out, '"'), jsonwire.View(w.name))
@@ -80,7 +81,8 @@ func (l Label) AppendName(dst []byte) (_ []byte, err error) {
 		for s := l.Text; s != "" && err == nil; {
 			name, encoded := CutName(s)
 			dst = append(jsonwire.AppendEscaped(append(dst, '"'), name), `":`...)
-			if dst, s, err = appendJSONValue(dst, encoded); s != "" {
+			dst, s, err = appendJSONValue(dst, encoded)
+			if s != "" {
 				dst = append(dst, ',')
 			}
 		}

@@ -14,7 +14,8 @@ type Usage struct{ strikes int }
 // whether to keep it. A large buffer stays while large requests keep coming, and
 // goes once only small ones do, which would otherwise keep it alive for ever.
 func (u *Usage) Keep(used, capacity int) bool {
-	if u.strikes++; capacity <= alwaysKept || used >= capacity/8 {
+	u.strikes++
+	if capacity <= alwaysKept || used >= capacity/8 {
 		u.strikes = 0
 	}
 	return u.strikes < maxStrikes

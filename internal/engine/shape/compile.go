@@ -97,7 +97,8 @@ func (c *compiler) compileRoot(ref schema.TypeRef) *Type {
 		c.byName.Store(&byName)
 		return root
 	}
-	if c.otherRoots++; c.otherRoots > maxOtherRoots {
+	c.otherRoots++
+	if c.otherRoots > maxOtherRoots {
 		c.byRef.Clear()
 		c.types, c.otherRoots = map[refKey]*Type{}, 0
 	}
@@ -147,12 +148,14 @@ func (t *Type) chooseShapes() {
 		t.scalars[datum.Null], t.scalars[datum.Absent] = true, true
 	}
 	if list := t.Atom.List; list != nil {
-		if own[datum.List] = GranularList; list.ElementRelationship == schema.Atomic {
+		own[datum.List] = GranularList
+		if list.ElementRelationship == schema.Atomic {
 			own[datum.List] = AtomicList
 		}
 	}
 	if fields := t.Atom.Map; fields != nil {
-		if own[datum.Map] = GranularMap; fields.ElementRelationship == schema.Atomic {
+		own[datum.Map] = GranularMap
+		if fields.ElementRelationship == schema.Atomic {
 			own[datum.Map] = AtomicMap
 		}
 	}

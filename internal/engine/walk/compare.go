@@ -139,7 +139,8 @@ func (w *walker) compareLists(left, right datum.Node, t *shape.Type) {
 	if w.checkIndex(rightIndex, right, t, true) && leftOK {
 		for j := joinOf(leftIndex, rightIndex); !w.stopped && j.next(); {
 			entry := scope.Find(j.label())
-			if w.scope = entry.Below; !w.scoped || entry.Member || entry.HasBelow {
+			w.scope = entry.Below
+			if !w.scoped || entry.Member || entry.HasBelow {
 				w.compareItems(left, right, &j, t)
 			}
 		}

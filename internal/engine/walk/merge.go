@@ -117,7 +117,8 @@ func (w *walker) copyMap(fields map[string]any, t *shape.Type, isLeft bool) any 
 		if isLeft {
 			left, right = right, left
 		}
-		if copied[name] = w.mergeChild(packed.Field(name), left, right, field); w.stopped {
+		copied[name] = w.mergeChild(packed.Field(name), left, right, field)
+		if w.stopped {
 			break
 		}
 	}
@@ -160,7 +161,8 @@ func (w *walker) mergeLists(left, right datum.Node, t *shape.Type) any {
 			for _, l := range j.left {
 				ofLeft[l.position] = int32(j.right[0].position)
 			}
-			if ofRight[j.right[0].position] = repeatedPartner; len(j.left) == 1 {
+			ofRight[j.right[0].position] = repeatedPartner
+			if len(j.left) == 1 {
 				ofRight[j.right[0].position] = int32(j.left[0].position)
 			}
 			size -= len(j.left)

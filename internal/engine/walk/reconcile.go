@@ -42,7 +42,8 @@ func (w *walker) reconcile(set packed.Set, t *shape.Type) bool {
 		}
 		below := t.Item
 		if s == shape.GranularMap {
-			if below = t.Other(); entries.Label.Kind == packed.FieldLabel {
+			below = t.Other()
+			if entries.Label.Kind == packed.FieldLabel {
 				below, _ = t.Field(entries.Label.Text)
 			}
 		}
@@ -63,7 +64,8 @@ func (w *walker) reconcile(set packed.Set, t *shape.Type) bool {
 
 // failAnywhere is fail for an error that has no path.
 func (w *walker) failAnywhere(message string) {
-	if w.stopped = !w.ordered; w.ordered {
+	w.stopped = !w.ordered
+	if w.ordered {
 		w.problems = append(w.problems, Problem{Message: message})
 	}
 }

@@ -104,7 +104,8 @@ func (w *walker) itemsIn(list datum.Node, t *shape.Type, set packed.Set) iter.Se
 			child := list.At(i)
 			label, _ := w.identify(child, t)
 			entry := set.Find(label)
-			if w.labels = w.labels[:start]; !yield(child, entry) {
+			w.labels = w.labels[:start]
+			if !yield(child, entry) {
 				return
 			}
 		}

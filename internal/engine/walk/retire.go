@@ -43,7 +43,8 @@ func (w *walker) retire(n datum.Node, t *shape.Type, claims Claims, keys []shape
 			continue
 		}
 		if !goes {
-			if rest, changed = w.retire(child, field, v.below, nil); !changed {
+			rest, changed = w.retire(child, field, v.below, nil)
+			if !changed {
 				continue
 			}
 			goes = !v.isNamed && datum.Of(rest).Size()+datum.Of(rest).Len() == 0

@@ -92,7 +92,8 @@ func (w *walker) validateGoMap(fields map[string]any, t *shape.Type) {
 	probes := t.FieldsToProbe(unseen)
 	for i := 0; i < len(probes) && unseen > 0; i++ {
 		if data, ok := fields[probes[i].Name]; ok {
-			if unseen--; !isGoodString(data, probes[i].Type) && !w.validateUnnamed(datum.Of(data), probes[i].Type) {
+			unseen--
+			if !isGoodString(data, probes[i].Type) && !w.validateUnnamed(datum.Of(data), probes[i].Type) {
 				return
 			}
 		}

@@ -149,7 +149,8 @@ func (w *walker) leave() bool {
 
 // deeper and shallower are enter and leave for a walk that reports no path.
 func (w *walker) deeper() bool {
-	if w.depth++; w.depth > w.deepest {
+	w.depth++
+	if w.depth > w.deepest {
 		w.deepest = w.depth
 	}
 	if w.depth > datum.MaxDepth {
@@ -170,7 +171,8 @@ func (w *walker) failTooDeep() {
 }
 
 func (w *walker) fail(message string) {
-	if w.stopped = w.stopped || !w.ordered; !w.stopped {
+	w.stopped = w.stopped || !w.ordered
+	if !w.stopped {
 		w.problems = append(w.problems, Problem{w.pathText(), message})
 	}
 }

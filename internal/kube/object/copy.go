@@ -54,7 +54,8 @@ func checkedCopy(v any, depth int) (any, *copyFault) {
 	case map[string]any:
 		out := make(map[string]any, len(v))
 		for name, item := range v {
-			if out[name], fault = checkedCopy(item, depth+1); fault != nil {
+			out[name], fault = checkedCopy(item, depth+1)
+			if fault != nil {
 				return nil, fault.under("." + name)
 			}
 		}
@@ -62,7 +63,8 @@ func checkedCopy(v any, depth int) (any, *copyFault) {
 	case []any:
 		out := make([]any, len(v))
 		for i, item := range v {
-			if out[i], fault = checkedCopy(item, depth+1); fault != nil {
+			out[i], fault = checkedCopy(item, depth+1)
+			if fault != nil {
 				return nil, fault.under(fmt.Sprintf("[%d]", i))
 			}
 		}

@@ -16,7 +16,8 @@ func Get(obj map[string]any, names ...string) (any, bool) {
 	for _, name := range names {
 		fields, _ := current.(map[string]any)
 		var found bool
-		if current, found = fields[name]; !found {
+		current, found = fields[name]
+		if !found {
 			return nil, false
 		}
 	}

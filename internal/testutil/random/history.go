@@ -170,7 +170,8 @@ func (h *History) write(stored any) fixture.Step {
 		Action: Pick(g, fixture.Apply, fixture.Apply, fixture.Apply, fixture.Apply, fixture.ForceApply,
 			fixture.ForceApply, fixture.ForceApply, fixture.Update, fixture.Update, fixture.ExtractApply),
 	}
-	if step.Version = h.versionOf[step.Manager]; step.Version < h.versions[0] || g.OneIn(5) {
+	step.Version = h.versionOf[step.Manager]
+	if step.Version < h.versions[0] || g.OneIn(5) {
 		step.Version = Pick(g, h.versions...)
 	}
 	h.versionOf[step.Manager] = step.Version

@@ -44,7 +44,8 @@ func smallerScenarios(s fixture.Scenario) iter.Seq[fixture.Scenario] {
 		}
 		for schema := range smallerSchemas(s.Schema) {
 			candidate := s
-			if candidate.Schema = schema; !yield(candidate) {
+			candidate.Schema = schema
+			if !yield(candidate) {
 				return
 			}
 		}
@@ -55,10 +56,12 @@ func withFewerSteps(s fixture.Scenario) iter.Seq[fixture.Scenario] {
 	return func(yield func(fixture.Scenario) bool) {
 		for i, step := range s.Steps {
 			candidate := s
-			if candidate.Steps = slices.Delete(slices.Clone(s.Steps), i, i+1); !yield(candidate) {
+			candidate.Steps = slices.Delete(slices.Clone(s.Steps), i, i+1)
+			if !yield(candidate) {
 				return
 			}
-			if candidate.Schema = step.Schema; step.Action == fixture.ChangeSchema && !yield(candidate) {
+			candidate.Schema = step.Schema
+			if step.Action == fixture.ChangeSchema && !yield(candidate) {
 				return
 			}
 		}
@@ -85,7 +88,8 @@ func withSmallerSteps(s fixture.Scenario) iter.Seq[fixture.Scenario] {
 			for smaller := range smallerSteps(step) {
 				candidate := s
 				candidate.Steps = slices.Clone(s.Steps)
-				if candidate.Steps[i] = smaller; !yield(candidate) {
+				candidate.Steps[i] = smaller
+				if !yield(candidate) {
 					return
 				}
 			}
@@ -96,7 +100,8 @@ func withSmallerSteps(s fixture.Scenario) iter.Seq[fixture.Scenario] {
 func smallerSteps(step fixture.Step) iter.Seq[fixture.Step] {
 	return func(yield func(fixture.Step) bool) {
 		smaller := step
-		if smaller.Version = ""; step.Version != "" && !yield(smaller) {
+		smaller.Version = ""
+		if step.Version != "" && !yield(smaller) {
 			return
 		}
 		smaller = step

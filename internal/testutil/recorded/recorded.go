@@ -106,7 +106,8 @@ func loadHistory(file string) ([]Step, error) {
 		if step.Live == nil {
 			step.Live = live
 		}
-		if crd, live = step.CRD, step.Result; live == nil {
+		crd, live = step.CRD, step.Result
+		if live == nil {
 			live = step.Live
 		}
 	}
