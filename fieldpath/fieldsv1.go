@@ -3,6 +3,7 @@ package fieldpath
 import (
 	"io"
 
+	"github.com/fieldmerge/fieldmerge/internal/engine/dialect"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
@@ -24,9 +25,13 @@ func (s *Set) ToJSONStream(w io.Writer) error {
 
 // FromJSON replaces the set with one read from FieldsV1. Names of an unknown
 // type are skipped. Every number in a key becomes a float, which rounds integers
-// above 2^53. After an error the set holds what could be read.
+// above 2^53. After an error the set holds what could be read, except that the
+// v7 dialect leaves it alone if the error lies inside the set's text.
 func (s *Set) FromJSON(r io.Reader) error {
-	content, err := packed.ReadFieldsV1(r)
+	content, whole, err := packed.ReadFieldsV1(r)
+	if !whole && dialect.Current.KeepsSetOnError {
+		return err
+	}
 	*s = Set{}
 	if content != "" {
 		shared := &level{packed: content}
@@ -41,6 +46,9 @@ func SerializePathElement(pe PathElement) (string, error) {
 	label, _ := pe.label(room[:0])
 	name, err := label.AppendName(make([]byte, 0, 128))
 	if err != nil {
+		if label.Kind != packed.InvalidLabel {
+			err = dialect.Current.ValuePrefix.Wrap(err)
+		}
 		return "", err
 	}
 	return string(name), nil

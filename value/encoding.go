@@ -4,14 +4,15 @@ import (
 	yaml "go.yaml.in/yaml/v2"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/dialect"
 	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 )
 
 // FromJSON reads one JSON document. Every number becomes a float.
 func FromJSON(input []byte) (Value, error) {
-	data, err := jsonwire.Decode(jsonwire.View(input), jsonwire.Options{Detach: true})
+	data, err := jsonwire.Decode(dialect.Current.Clean(jsonwire.View(input)), jsonwire.Options{Detach: true})
 	if err != nil {
-		return nil, err
+		return nil, dialect.Current.SyntaxPrefix.Wrap(err)
 	}
 	return NewValueInterface(data), nil
 }
@@ -21,9 +22,9 @@ func FromJSONFast(input []byte) (Value, error) { return FromJSON(input) }
 
 // ToJSON writes v as compact JSON with sorted keys.
 func ToJSON(v Value) ([]byte, error) {
-	text, err := datum.AppendJSON(nil, nodeOf(v))
+	text, err := datum.AppendJSON(nil, nodeOf(v), dialect.Current.Spelling)
 	if err != nil {
-		return nil, err
+		return nil, dialect.Current.ValuePrefix.Wrap(err)
 	}
 	return text, nil
 }

@@ -1,6 +1,7 @@
 package datum
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -72,22 +73,27 @@ func Describe(n Node) string {
 }
 
 // AppendJSON appends n as compact JSON with sorted names.
-func AppendJSON(dst []byte, n Node) ([]byte, error) {
-	return appendJSON(dst, n, 0)
+func AppendJSON(dst []byte, n Node, sp jsonwire.Spelling) ([]byte, error) {
+	return appendJSON(dst, n, sp, 0)
 }
+
+// standardSpelling is that of encoding/json, except for invalid UTF-8, whose form
+// there depends on the version of Go.
+var standardSpelling = jsonwire.Spelling{EscapesHTML: true, ShortEscapes: true, ShortExponents: true}
 
 // Marshal returns what encoding/json writes for data, and for unstructured maps
 // several times faster. Servers send every FieldsV1 through it.
 func Marshal(data any) ([]byte, error) {
 	if _, ok := data.(map[string]any); ok {
-		if text, err := AppendJSON(make([]byte, 0, 1024), Of(data)); err == nil && jsonwire.IsStandard(text) {
+		text, err := AppendJSON(make([]byte, 0, 1024), Of(data), standardSpelling)
+		if err == nil && !bytes.Contains(text, []byte(`\ufffd`)) {
 			return text, nil
 		}
 	}
 	return json.Marshal(data)
 }
 
-func appendJSON(dst []byte, n Node, depth int) ([]byte, error) {
+func appendJSON(dst []byte, n Node, sp jsonwire.Spelling, depth int) ([]byte, error) {
 	if depth > MaxDepth {
 		return dst, ErrTooDeep
 	}
@@ -98,37 +104,40 @@ func appendJSON(dst []byte, n Node, depth int) ([]byte, error) {
 	case Null, Bool, Int:
 		return AppendText(dst, n), nil
 	case Float:
-		return jsonwire.AppendFloat(dst, n.Float(), n.FloatWidth())
+		return sp.AppendFloat(dst, n.Float(), n.FloatWidth())
 	case String:
-		return jsonwire.AppendString(dst, n.Text()), nil
+		return sp.AppendString(dst, n.Text()), nil
 	case List, Map:
-		if n.isNilContainer() {
+		if !sp.NilIsEmpty && n.isNilContainer() {
 			return append(dst, "null"...), nil
 		}
-		return appendJSONContainer(dst, n, depth)
+		return appendJSONContainer(dst, n, sp, depth)
 	}
 	if err := n.Err(); err != nil {
 		return dst, err
 	}
-	text, err := json.Marshal(n.raw)
-	return append(dst, text...), err
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(sp.EscapesHTML)
+	err := encoder.Encode(n.raw)
+	return append(dst, bytes.TrimSuffix(text.Bytes(), []byte("\n"))...), err
 }
 
 // isNilContainer reports whether n is a nil Go map or slice in unstructured
-// data: empty to the engine, but null in JSON.
+// data: empty to the engine, but null to encoding/json.
 func (n Node) isNilContainer() bool {
 	kind := n.Kind()
 	return n.plan == nil && (kind == List || kind == Map) && reflect.ValueOf(n.raw).IsNil()
 }
 
-func appendJSONContainer(dst []byte, n Node, depth int) (_ []byte, err error) {
+func appendJSONContainer(dst []byte, n Node, sp jsonwire.Spelling, depth int) (_ []byte, err error) {
 	if n.Kind() == List {
 		dst = append(dst, '[')
 		for i := 0; i < n.Len() && err == nil; i++ {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst, err = appendJSON(dst, n.At(i), depth+1)
+			dst, err = appendJSON(dst, n.At(i), sp, depth+1)
 		}
 		return append(dst, ']'), err
 	}
@@ -138,8 +147,8 @@ func appendJSONContainer(dst []byte, n Node, depth int) (_ []byte, err error) {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(jsonwire.AppendString(dst, field.Name), ':')
-		if dst, err = appendJSON(dst, field.Value, depth+1); err != nil {
+		dst = append(sp.AppendString(dst, field.Name), ':')
+		if dst, err = appendJSON(dst, field.Value, sp, depth+1); err != nil {
 			break
 		}
 	}

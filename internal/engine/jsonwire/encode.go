@@ -1,15 +1,44 @@
-// Package jsonwire reads and writes JSON bytes. It holds every choice of
-// escaping and number form that shows in FieldsV1, and knows no engine type.
+// Package jsonwire reads and writes JSON bytes. It implements every form of
+// escape and number that shows in FieldsV1, and knows no engine type.
 package jsonwire
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"math/bits"
 	"strconv"
 	"unicode/utf8"
 )
+
+// A Spelling chooses among the ways in which JSON can say the same thing.
+type Spelling struct {
+	// EscapesHTML escapes <, >, &, U+2028 and U+2029 in AppendString.
+	EscapesHTML bool
+	// ShortEscapes writes \b and \f, not \u0008 and \u000c.
+	ShortEscapes bool
+	// ShortExponents writes 1e-7, not 1e-07.
+	ShortExponents bool
+	// ReplacesInvalidUTF8 puts U+FFFD for each invalid byte that is written or read.
+	// Otherwise AppendString writes the escape \ufffd, and all else keeps the byte.
+	ReplacesInvalidUTF8 bool
+	// NilIsEmpty writes a nil slice or map as [] or {}, not as null.
+	NilIsEmpty bool
+}
+
+// Clean returns s with each invalid byte replaced, if the spelling asks for that.
+func (sp Spelling) Clean(s string) string {
+	if sp.ReplacesInvalidUTF8 {
+		return validUTF8(s)
+	}
+	return s
+}
+
+func validUTF8(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	return string([]rune(s))
+}
 
 const hexDigits = "0123456789abcdef"
 
@@ -43,20 +72,21 @@ var needsEscape = func() (table [256]bool) {
 }()
 
 // AppendEscaped appends s without quotes, escaping only what JSON demands.
-// This is the form of FieldsV1 names; invalid UTF-8 passes through.
-func AppendEscaped(dst []byte, s string) []byte {
+// This is the form of FieldsV1 names.
+func (sp Spelling) AppendEscaped(dst []byte, s string) []byte {
+	s = sp.Clean(s)
 	for {
 		n := plainPrefix(s)
 		dst = append(dst, s[:n]...)
 		if n == len(s) {
 			return dst
 		}
-		dst = appendEscape(dst, s[n])
+		dst = sp.appendEscape(dst, s[n])
 		s = s[n+1:]
 	}
 }
 
-func appendEscape(dst []byte, c byte) []byte {
+func (sp Spelling) appendEscape(dst []byte, c byte) []byte {
 	switch c {
 	case '"', '\\':
 		return append(dst, '\\', c)
@@ -66,27 +96,36 @@ func appendEscape(dst []byte, c byte) []byte {
 		return append(dst, `\r`...)
 	case '\t':
 		return append(dst, `\t`...)
+	case '\b':
+		if sp.ShortEscapes {
+			return append(dst, `\b`...)
+		}
+	case '\f':
+		if sp.ShortEscapes {
+			return append(dst, `\f`...)
+		}
 	}
 	return append(dst, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
 }
 
-// AppendString appends s as a JSON string value: quoted, safe inside HTML and
-// JavaScript, with invalid UTF-8 replaced.
-func AppendString(dst []byte, s string) []byte {
+// AppendString appends s as a JSON string value: quoted, and with invalid UTF-8
+// replaced.
+func (sp Spelling) AppendString(dst []byte, s string) []byte {
+	s = sp.Clean(s)
 	dst = append(dst, '"')
 	done := 0
 	for i := 0; i < len(s); {
 		c := s[i]
 		if c < utf8.RuneSelf {
 			i++
-			if needsEscape[c] || c == '<' || c == '>' || c == '&' {
-				dst = appendEscape(append(dst, s[done:i-1]...), c)
+			if needsEscape[c] || (c == '<' || c == '>' || c == '&') && sp.EscapesHTML {
+				dst = sp.appendEscape(append(dst, s[done:i-1]...), c)
 				done = i
 			}
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
-		if r == '\u2028' || r == '\u2029' || r == utf8.RuneError && size == 1 {
+		if (r == '\u2028' || r == '\u2029') && sp.EscapesHTML || r == utf8.RuneError && size == 1 {
 			dst = append(append(dst, s[done:i]...), `\u`...)
 			dst = strconv.AppendInt(dst, int64(r), 16)
 			done = i + size
@@ -96,15 +135,9 @@ func AppendString(dst []byte, s string) []byte {
 	return append(append(dst, s[done:]...), '"')
 }
 
-// IsStandard reports whether text is sure to have none of the forms in which this
-// package differs from encoding/json: two control characters, and small exponents.
-func IsStandard(text []byte) bool {
-	return !bytes.Contains(text, []byte(`\u000`)) && !bytes.Contains(text, []byte("e-0"))
-}
-
 // AppendFloat appends the shortest digits that give f back at the given width,
 // 32 or 64 bits.
-func AppendFloat(dst []byte, f float64, width int) ([]byte, error) {
+func (sp Spelling) AppendFloat(dst []byte, f float64, width int) ([]byte, error) {
 	if math.IsNaN(f) || math.IsInf(f, 0) {
 		return dst, fmt.Errorf("unsupported value: %f", f)
 	}
@@ -114,7 +147,11 @@ func AppendFloat(dst []byte, f float64, width int) ([]byte, error) {
 		extreme = float32(size) < 1e-6 || float32(size) >= 1e21
 	}
 	if extreme && f != 0 {
-		return strconv.AppendFloat(dst, f, 'e', -1, width), nil
+		dst = strconv.AppendFloat(dst, f, 'e', -1, width)
+		if n := len(dst); sp.ShortExponents && string(dst[n-4:n-1]) == "e-0" {
+			dst = append(dst[:n-2], dst[n-1])
+		}
+		return dst, nil
 	}
 	if f != 0 && size < 1<<24 && f == math.Trunc(f) {
 		return strconv.AppendInt(dst, int64(f), 10), nil // ports and the like, far cheaper

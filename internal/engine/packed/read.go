@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/dialect"
 	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 	"github.com/fieldmerge/fieldmerge/internal/engine/scratch"
 )
@@ -32,23 +33,31 @@ type reader struct {
 
 var readers = sync.Pool{New: func() any { return new(reader) }}
 
-// ReadFieldsV1 reads a set. After an error it returns what it had read.
-func ReadFieldsV1(from io.Reader) (Set, error) {
+// ReadFieldsV1 reads a set. After an error it returns what it had read, and
+// whether that is a whole set, which only other text followed.
+func ReadFieldsV1(from io.Reader) (_ Set, whole bool, _ error) {
+	d := &dialect.Current
 	r := readers.Get().(*reader)
 	defer r.release()
 	if sized, ok := from.(interface{ Len() int }); ok {
 		r.input.Grow(sized.Len() + bytes.MinRead)
 	}
 	if _, err := r.input.ReadFrom(from); err != nil {
-		return "", err
+		return "", false, d.ValuePrefix.Wrap(err)
 	}
-	r.json.Reset(jsonwire.View(r.input.Bytes()))
+	r.json.Reset(d.Clean(jsonwire.View(r.input.Bytes())))
 	r.out, r.unsorted = NewBuilder(), false
 	r.level(0)
-	if r.unsorted {
-		return r.out.FinishUnsorted(), r.json.End()
+	whole = r.json.Err == nil
+	prefix := d.SyntaxPrefix
+	if !whole && r.input.Len() > 0 {
+		prefix = d.ValuePrefix
 	}
-	return r.out.Finish(), r.json.End()
+	err := prefix.Wrap(r.json.End())
+	if r.unsorted {
+		return r.out.FinishUnsorted(), whole, err
+	}
+	return r.out.Finish(), whole, err
 }
 
 func (r *reader) release() {
@@ -111,12 +120,15 @@ func (r *reader) otherLabel(name string) (label Label, known bool) {
 
 // ParseName returns the label that a FieldsV1 name stands for.
 func ParseName(name string) (Label, error) {
+	if strings.HasPrefix(name, "k:") || strings.HasPrefix(name, "v:") {
+		name = dialect.Current.Clean(name)
+	}
 	return new(reader).parseName(name)
 }
 
 func (r *reader) parseName(name string) (Label, error) {
 	if len(name) < 2 {
-		return Label{}, errors.New("key must be 2 characters long:") //nolint:revive,staticcheck // Callers know this text.
+		return Label{}, errors.New(dialect.Current.ShortName)
 	}
 	if name[1] != ':' {
 		return Label{}, fmt.Errorf("missing colon: %v", name)
@@ -135,14 +147,13 @@ func (r *reader) parseName(name string) (Label, error) {
 	case 'v':
 		r.value()
 		if err := r.nameJSON.End(); err != nil {
-			return Label{}, fmt.Errorf("value in %q: %w", name, err)
+			return Label{}, dialect.Current.SyntaxPrefix.Wrap(fmt.Errorf("value in %q: %w", name, err))
 		}
 		return Label{ValueLabel, jsonwire.View(r.labels[start:])}, nil
 	case 'k':
 		r.key()
 		if err := r.nameJSON.End(); err != nil {
-			// A test in apimachinery looks for this word, a function of the JSON library it knows.
-			return Label{}, fmt.Errorf("ReadObjectCB: key in %q: %w", name, err)
+			return Label{}, dialect.Current.KeyPrefix.Wrap(fmt.Errorf("key in %q: %w", name, err))
 		}
 		return Label{KeyLabel, jsonwire.View(r.labels[start:])}, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/dialect"
 	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 	"github.com/fieldmerge/fieldmerge/internal/engine/scratch"
 )
@@ -38,7 +39,7 @@ func (s Set) FieldsV1() (text []byte, err error) {
 	if w.usage.Keep(len(w.out), cap(w.out)) {
 		writers.Put(w)
 	}
-	return text, err
+	return text, dialect.Current.ValuePrefix.Wrap(err)
 }
 
 // level appends the entries and the closing brace of an object.
@@ -49,7 +50,7 @@ func (w *writer) level(out []byte, s Set) []byte {
 			out = append(out, ',')
 		}
 		if c.Label.Kind == FieldLabel {
-			out = jsonwire.AppendEscaped(append(out, `"f:`...), c.Label.Text)
+			out = dialect.Current.AppendEscaped(append(out, `"f:`...), c.Label.Text)
 		} else {
 			var err error
 			// One name serves the member and what is below it. As in the reference, the latter spells it.
@@ -57,7 +58,7 @@ func (w *writer) level(out []byte, s Set) []byte {
 			if err != nil && w.err == nil {
 				w.err = err
 			}
-			out = jsonwire.AppendEscaped(append(out, '"'), jsonwire.View(w.name))
+			out = dialect.Current.AppendEscaped(append(out, '"'), jsonwire.View(w.name))
 		}
 		switch {
 		case c.Member && c.Below != "":
@@ -80,7 +81,7 @@ func (l Label) AppendName(dst []byte) (_ []byte, err error) {
 		dst = append(dst, "k:{"...)
 		for s := l.Text; s != "" && err == nil; {
 			name, encoded := CutName(s)
-			dst = append(jsonwire.AppendEscaped(append(dst, '"'), name), `":`...)
+			dst = append(dialect.Current.AppendEscaped(append(dst, '"'), name), `":`...)
 			dst, s, err = appendJSONValue(dst, encoded)
 			if s != "" {
 				dst = append(dst, ',')
@@ -101,14 +102,35 @@ func appendJSONValue(dst []byte, s string) (_ []byte, rest string, err error) {
 	switch s[0] {
 	case tagString:
 		text, rest := cutSized(s[1:])
-		return jsonwire.AppendString(dst, text), rest, nil
+		return dialect.Current.AppendString(dst, text), rest, nil
 	case tagInt:
 		return strconv.AppendInt(dst, int64(numberBits(s)), 10), s[numberSize:], nil
 	case tagFloat:
-		dst, err = jsonwire.AppendFloat(dst, numberAsFloat(s), 64)
+		dst, err = dialect.Current.AppendFloat(dst, numberAsFloat(s), 64)
 		return dst, s[numberSize:], err
+	case tagFloat32:
+		if dialect.Current.WidensFloat32 {
+			dst, err = dialect.Current.AppendFloat(dst, numberAsFloat(s), 64)
+			return dst, s[numberSize:], err
+		}
+	case tagList:
+		return appendJSONList(dst, s[1:])
 	}
 	data, rest := CutValue(s)
-	dst, err = datum.AppendJSON(dst, datum.Of(data))
+	dst, err = datum.AppendJSON(dst, datum.Of(data), dialect.Current.Spelling)
 	return dst, rest, err
+}
+
+// appendJSONList appends the values of s up to the end of their list.
+func appendJSONList(dst []byte, s string) (_ []byte, rest string, err error) {
+	dst = append(dst, '[')
+	for s[0] != tagEnd {
+		if dst, s, err = appendJSONValue(dst, s); err != nil {
+			return dst, "", err
+		}
+		if s[0] != tagEnd {
+			dst = append(dst, ',')
+		}
+	}
+	return append(dst, ']'), s[1:], nil
 }

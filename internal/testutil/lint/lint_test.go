@@ -37,8 +37,9 @@ func packages(t *testing.T) map[string]pkg {
 // layers ranks every package of the module, from the bottom up. A package may
 // import only those that stand before it.
 var layers = []struct{ name, packages string }{
-	{"engine", `internal/engine/nameindex internal/engine/scratch internal/engine/jsonwire internal/engine/datum
-		internal/engine/packed internal/engine/link value schema internal/engine/shape internal/engine/walk fieldpath typed merge`},
+	{"engine", `internal/engine/nameindex internal/engine/scratch internal/engine/jsonwire internal/engine/dialect
+		internal/engine/datum internal/engine/packed internal/engine/link value schema internal/engine/shape internal/engine/walk
+		fieldpath typed merge dialect/v7`},
 	{"helpers", `internal/words internal/parallel`},
 	{"kube", `internal/kube/crd internal/kube/builtin/resources internal/kube/object internal/kube/cursor internal/kube/builtin
 		internal/kube/crd/structural internal/kube/migrate`},
