@@ -22,6 +22,7 @@ linters:
         - name: context-as-argument
         - name: unreachable-code
   exclusions:
+    generated: disable # the drop-ins are generated, and users read them
     presets: [std-error-handling]
 
 issues:

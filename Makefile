@@ -3,10 +3,17 @@ TOOLS = $$($(CURDIR)/hack/install-tools.sh)
 WITH_SERVER = KUBEBUILDER_ASSETS=$${KUBEBUILDER_ASSETS:-$(TOOLS)}
 FUZZTIME ?= 5s
 
+# The Go that the newest Kubernetes needs. The go command fetches it.
+NEWEST_GO = GOTOOLCHAIN=$(shell GOTOOLCHAIN=auto go -C conformance/newest env GOVERSION)
+# A linter reads no Go newer than the one that built it, so this one is built here.
+NEWEST_LINT = $(NEWEST_GO) go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+# The packages of the root module that have files which only that Go builds.
+NEWEST_PACKAGES = $(sort $(dir $(shell grep -rl --include='*.go' --exclude-dir=conformance --exclude-dir=.tools '^//go:build go1\.27' .)))
+
 # One setting for all builds, or Kubernetes' packages are compiled twice.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: test race vet lint fuzz tools conformance test-dropin bench bench-v7 generate release
+.PHONY: test race vet lint fuzz tools conformance test-dropin bench bench-v7 dropins generate release
 
 test:
 	go test ./...
@@ -19,10 +26,14 @@ vet:
 	go build ./...
 	go vet ./...
 	cd conformance && go vet ./...
+	$(NEWEST_GO) go vet $(NEWEST_PACKAGES)
+	cd dropin && $(NEWEST_GO) go vet ./v6/... ./v7/...
 
 lint:
 	$(TOOLS)/golangci-lint run ./...
 	cd conformance && $(TOOLS)/golangci-lint run ./...
+	$(NEWEST_LINT) run $(NEWEST_PACKAGES)
+	cd dropin && $(NEWEST_LINT) run ./v6/... ./v7/...
 
 FUZZ = -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 50x -fuzz
 fuzz:
@@ -50,8 +61,11 @@ bench:
 bench-v7:
 	cd conformance && go run ./bench -peer v7
 
-generate:
-	cd conformance && $(WITH_SERVER) go run ./genbuiltin && go run ./dropin/generate
+dropins:
+	cd conformance && $(NEWEST_GO) go run ./dropin/generate
+
+generate: dropins
+	cd conformance && $(WITH_SERVER) go run ./genbuiltin
 	go run ./hack/pictures
 
 release:

@@ -22,17 +22,23 @@ var all = flag.Bool("all", false, "try the oldest Kubernetes too, and vendoring"
 // than Kubernetes v0.34.1 does. Go never lowers a version by itself.
 var raisedByOurTests = regexp.MustCompile(`\tgithub.com/rogpeppe/go-internal .* // indirect\n`)
 
+// release is a version of Kubernetes' libraries, and the reference that it uses.
+type release struct {
+	version string
+	major   gocmd.Major
+}
+
 func TestAdoptUpgradeAndGoBack(t *testing.T) {
-	versions, vendoring := []string{"v0.37.2"}, []bool{false}
+	releases, vendoring := []release{{"v0.37.2", gocmd.V6}, {"v0.38.0", gocmd.V7}}, []bool{false}
 	if *all {
-		versions, vendoring = append(versions, "v0.34.1"), append(vendoring, true)
+		releases, vendoring = append(releases, release{"v0.34.1", gocmd.V6}), append(vendoring, true)
 	}
 	w := newWorld(t)
-	for _, version := range versions {
+	for _, r := range releases {
 		for _, vendor := range vendoring {
-			t.Run(fmt.Sprintf("%s,vendor=%t", version, vendor), func(t *testing.T) {
-				c := w.newConsumer(t, version, vendor)
-				c.runsOn(gocmd.ReferenceModule)
+			t.Run(fmt.Sprintf("%s,vendor=%t", r.version, vendor), func(t *testing.T) {
+				c := w.newConsumer(t, r, vendor)
+				c.runsOn(r.major.Module())
 				original, modules := c.sh("cat go.mod"), c.kubernetesModules()
 
 				c.follow("Adopt it")
@@ -48,9 +54,9 @@ func TestAdoptUpgradeAndGoBack(t *testing.T) {
 				c.runsOn(gocmd.FieldmergeModule)
 
 				c.follow("Go back")
-				c.runsOn(gocmd.ReferenceModule)
+				c.runsOn(r.major.Module())
 				restored := c.sh("cat go.mod")
-				if version == "v0.34.1" {
+				if r.version == "v0.34.1" {
 					restored = raisedByOurTests.ReplaceAllString(restored, "")
 				}
 				if diff := cmp.Diff(original, restored); diff != "" {
@@ -68,17 +74,18 @@ const commit = `git --git-dir="$ORIGIN" --work-tree="$CHECKOUT" add --all &&
 // world is what consumers have in common: the manual, and an environment in
 // which fieldmerge's repository is a local folder.
 type world struct {
-	manual string
-	env    []string
+	builder gocmd.Builder
+	manual  string
+	env     []string
 }
 
 func newWorld(t *testing.T) world {
 	t.Helper()
-	checkout, err := gocmd.ModuleDir(gocmd.FieldmergeModule)
+	builder, err := gocmd.NewBuilder(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	manual, err := os.ReadFile(filepath.Join(checkout, "docs", "adopting.md"))
+	manual, err := os.ReadFile(filepath.Join(builder.Root, "docs", "adopting.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,15 +94,15 @@ func newWorld(t *testing.T) world {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir := t.TempDir()
+	dir := builder.Out
 	origin, gitConfig := filepath.Join(dir, "origin.git"), filepath.Join(dir, "gitconfig")
 	settings := fmt.Sprintf("[url %q]\ninsteadOf = https://%s\n[user]\nname = test\nemail = test@example.com\n",
 		"file://"+origin, gocmd.FieldmergeModule)
 	if err := os.WriteFile(gitConfig, []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	w := world{string(manual), []string{
-		"CHECKOUT=" + checkout,
+	w := world{builder, string(manual), []string{
+		"CHECKOUT=" + builder.Root,
 		"ORIGIN=" + origin,
 		"GIT_CONFIG_GLOBAL=" + gitConfig,
 		"GIT_ALLOW_PROTOCOL=file",
@@ -114,18 +121,26 @@ type consumer struct {
 	world
 	t      *testing.T
 	dir    string
+	major  gocmd.Major
 	vendor bool
 }
 
-func (w world) newConsumer(t *testing.T, kubernetes string, vendor bool) consumer {
+func (w world) newConsumer(t *testing.T, r release, vendor bool) consumer {
 	t.Helper()
-	c := consumer{w, t, t.TempDir(), vendor}
+	c := consumer{w, t, t.TempDir(), r.major, vendor}
+	// The consumer has installed a Go that is new enough for its Kubernetes.
+	goRoot, err := w.builder.For(r.major).Go("env", "GOROOT")
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(goRoot, "bin") + string(filepath.ListSeparator) + os.Getenv("PATH")
+	c.env = append(slices.Clip(w.env), "GOROOT="+goRoot, "PATH="+path, "GOTOOLCHAIN=local")
 	if err := os.CopyFS(c.dir, os.DirFS("testdata/consumer")); err != nil {
 		t.Fatal(err)
 	}
 	c.sh(fmt.Sprintf(`go mod init example.com/consumer
 		go mod edit -require k8s.io/apimachinery@%s -require k8s.io/client-go@%[1]s
-		go mod tidy`, kubernetes))
+		go mod tidy`, r.version))
 	c.revendor()
 	return c
 }
@@ -144,16 +159,20 @@ func (c consumer) sh(script string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// follow runs the first block of commands under a heading of the manual, after
-// replacing old texts with new ones.
+// follow runs the block of commands for the consumer's major version under a
+// heading of the manual, after replacing old texts with new ones.
 func (c consumer) follow(heading string, oldNew ...string) {
 	c.t.Helper()
-	block := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```sh\n(.*?)```").FindStringSubmatch(c.manual)
-	if block == nil {
-		c.t.Fatalf("docs/adopting.md has no commands under %q", heading)
+	_, section, _ := strings.Cut(c.manual, "\n## "+heading+"\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1) {
+		if strings.Contains(block[1], c.major.Module()) {
+			c.sh(strings.NewReplacer(oldNew...).Replace(block[1]))
+			c.revendor()
+			return
+		}
 	}
-	c.sh(strings.NewReplacer(oldNew...).Replace(block[1]))
-	c.revendor()
+	c.t.Fatalf("docs/adopting.md has no commands for %s under %q", c.major, heading)
 }
 
 func (c consumer) revendor() {
@@ -178,7 +197,7 @@ func (c consumer) runsOn(module string) {
 // isAt checks that the drop-in and the engine both come from a commit.
 func (c consumer) isAt(revision string) {
 	c.t.Helper()
-	for _, module := range []string{gocmd.ReferenceModule, gocmd.FieldmergeModule} {
+	for _, module := range []string{c.major.Module(), gocmd.FieldmergeModule} {
 		if got := c.sh("go list -mod=readonly -m " + module); !strings.HasSuffix(got, revision[:12]) {
 			c.t.Errorf("%s; want commit %.12s", got, revision)
 		}

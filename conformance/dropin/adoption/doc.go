@@ -1,6 +1,6 @@
 // Package adoption runs the commands of docs/adopting.md in modules outside the
 // checkout, which fetch fieldmerge from a local git URL.
 //
-//	go test ./dropin/adoption        a consumer on Kubernetes v0.37
-//	go test ./dropin/adoption -all   also one on v0.34.1, and both with vendoring
+//	go test ./dropin/adoption        consumers on Kubernetes v0.37 and v0.38
+//	go test ./dropin/adoption -all   also one on v0.34.1, and each with vendoring
 package adoption

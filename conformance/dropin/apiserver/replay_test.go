@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/fieldmerge/fieldmerge/conformance/internal/crdserver"
-	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 )
@@ -32,7 +31,7 @@ type answer struct {
 }
 
 // refusedSinceRecording has the codes of requests that the recorded server, 1.34,
-// accepted and that this one refuses on either engine.
+// accepted and that later ones refuse on either engine.
 var refusedSinceRecording = map[string]int{
 	// The live object has a status manager that owns a label. This server ignores
 	// metadata in a status apply, so dropping the label prunes the name as well.
@@ -41,8 +40,8 @@ var refusedSinceRecording = map[string]int{
 
 // testReplay sends every recorded request to both builds and compares what they
 // answer and what they then hold.
-func (r rig) testReplay(t *testing.T) {
-	theirs, ours := r.start(t, gocmd.Reference, "/replay-reference"), r.start(t, gocmd.DropIn, "/replay-drop-in")
+func (r rig) testReplay(t *testing.T, reference, dropIn build) {
+	theirs, ours := r.start(t, reference, "/replay-"+reference.String()), r.start(t, dropIn, "/replay-"+dropIn.String())
 	var steps, refused atomic.Int64
 	r.eachHistory(t, func(t *testing.T, _ int, history []recorded.Step) {
 		want, got := theirs.replay(t, history), ours.replay(t, history)

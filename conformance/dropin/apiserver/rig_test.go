@@ -19,35 +19,44 @@ import (
 
 var all = flag.Bool("all", false, "build the server on both engines and run the tests")
 
-var engines = []gocmd.Engine{gocmd.Reference, gocmd.DropIn}
+// build is the server of the Kubernetes that uses a major version, on one engine.
+type build struct {
+	major  gocmd.Major
+	engine gocmd.Engine
+}
 
-// rig is one etcd, the two builds, and the recorded histories of custom resources.
+func (b build) String() string { return string(b.engine) + "-" + string(b.major) }
+
+// rig is one etcd, the builds, and the recorded histories of custom resources.
 type rig struct {
 	etcdURL   string
-	binaries  map[gocmd.Engine]string
+	builder   gocmd.Builder
+	binaries  map[build]string
 	histories [][]recorded.Step
 }
 
-func TestBothBuilds(t *testing.T) {
+func TestBuilds(t *testing.T) {
 	if !*all {
-		t.Skip("builds two servers, which takes minutes; run with -all")
+		t.Skip("builds four servers, which takes minutes; run with -all")
 	}
 	assets := testserver.Assets(t)
 	builder, err := gocmd.NewBuilder(t.TempDir())
 	check(t, err)
-	r := rig{binaries: map[gocmd.Engine]string{}, histories: loadHistories(t, builder.Root)}
-	for _, engine := range engines {
-		r.binaries[engine], err = builder.Build(engine, crdserver.Package)
-		check(t, err)
-	}
+	r := rig{builder: builder, binaries: map[build]string{}, histories: loadHistories(t, builder.Root)}
 	var stop func() error
 	r.etcdURL, stop, err = testserver.StartEtcd(assets)
 	check(t, err)
 	defer func() { check(t, stop()) }()
 
-	t.Run("replay", r.testReplay)
-	t.Run("upgrade", func(t *testing.T) { r.testSwap(t, gocmd.Reference, gocmd.DropIn) })
-	t.Run("rollback", func(t *testing.T) { r.testSwap(t, gocmd.DropIn, gocmd.Reference) })
+	for _, major := range gocmd.Majors {
+		theirs, ours := build{major, gocmd.Reference}, build{major, gocmd.DropIn}
+		t.Run(string(major), func(t *testing.T) {
+			t.Run("replay", func(t *testing.T) { r.testReplay(t, theirs, ours) })
+			t.Run("upgrade", func(t *testing.T) { r.testSwap(t, theirs, ours) })
+			t.Run("rollback", func(t *testing.T) { r.testSwap(t, ours, theirs) })
+		})
+	}
+	t.Run("dialects", r.testDialects)
 }
 
 func loadHistories(t *testing.T, root string) [][]recorded.Step {
@@ -74,10 +83,15 @@ type server struct {
 	etcdURL, prefix string
 }
 
-func (r rig) start(t *testing.T, engine gocmd.Engine, prefix string) server {
+func (r rig) start(t *testing.T, b build, prefix string) server {
 	t.Helper()
+	if r.binaries[b] == "" {
+		binary, err := r.builder.For(b.major).Build(b.engine, crdserver.Package)
+		check(t, err)
+		r.binaries[b] = binary
+	}
 	// Without its watch cache, a server sees at once what a test writes to etcd.
-	s, err := crdserver.Start(r.binaries[engine], t.TempDir(), r.etcdURL, prefix, "--watch-cache=false")
+	s, err := crdserver.Start(r.binaries[b], t.TempDir(), r.etcdURL, prefix, "--watch-cache=false")
 	check(t, err)
 	t.Cleanup(s.Stop)
 	return server{s, r.etcdURL, prefix}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 )
@@ -22,8 +21,8 @@ type stored struct {
 
 // testSwap stops one build and starts the other on the same etcd. Every object
 // must read as before, and an unchanged apply must not write.
-func (r rig) testSwap(t *testing.T, from, to gocmd.Engine) {
-	prefix := "/swap-from-" + string(from)
+func (r rig) testSwap(t *testing.T, from, to build) {
+	prefix := "/swap-from-" + from.String()
 	old := r.start(t, from, prefix)
 	left := make([]stored, len(r.histories))
 	r.eachHistory(t, func(t *testing.T, i int, history []recorded.Step) { left[i] = old.settle(t, history) })

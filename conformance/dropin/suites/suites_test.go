@@ -24,6 +24,8 @@ type suite struct {
 	// needsCheckout marks tests that read a file at the root of a checkout of
 	// kubernetes/kubernetes.
 	needsCheckout bool
+	// only is set if the package exists for just one major version.
+	only gocmd.Major
 	// failsOnReference gives the cause for each test that fails on both engines.
 	failsOnReference map[string]string
 }
@@ -44,16 +46,22 @@ var suites = []suite{
 	{pkg: "k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"},
 	{pkg: "k8s.io/apiserver/pkg/cel/common"},
 	{pkg: "k8s.io/kubectl/pkg/cmd/apply"},
-	{pkg: "sigs.k8s.io/controller-runtime/pkg/client/fake"},
+	{pkg: "sigs.k8s.io/controller-runtime/pkg/client/fake", only: gocmd.V6},
 }
 
 func TestSuites(t *testing.T) {
+	for _, major := range gocmd.Majors {
+		t.Run(string(major), func(t *testing.T) { testSuites(t, major) })
+	}
+}
+
+func testSuites(t *testing.T, major gocmd.Major) {
 	for _, s := range suites {
-		if !s.quick && !*all {
+		if !s.quick && !*all || s.only != "" && s.only != major {
 			continue
 		}
 		t.Run(strings.ReplaceAll(s.pkg, "/", "_"), func(t *testing.T) {
-			builder := newBuilder(t)
+			builder := newBuilder(t).For(major)
 			ours := s.run(t, builder, gocmd.DropIn)
 			for _, name := range ours.with("fail") {
 				if s.failsOnReference[name] == "" {
@@ -85,23 +93,49 @@ func (s suite) checkDocumented(t *testing.T, builder gocmd.Builder, r results) {
 	}
 	row := fmt.Sprintf("| `%s` | %d | %d | %d | %s |", s.pkg, len(r.with("pass")), len(r.with("skip")), len(r.with("fail")),
 		map[bool]string{true: "yes", false: "no"}[s.quick])
-	if !strings.Contains(string(manual), row) {
-		t.Errorf("docs/adopting.md lacks the row\n%s", row)
+	version, err := builder.Version("k8s.io/apimachinery")
+	if err != nil {
+		t.Fatal(err)
+	}
+	heading := "### Kubernetes " + version
+	_, section, _ := strings.Cut(string(manual), heading+"\n")
+	if section, _, _ = strings.Cut(section, "\n#"); !strings.Contains(section, row) {
+		t.Errorf("under %q, docs/adopting.md lacks the row\n%s", heading, row)
 	}
 }
 
 func TestGuardTellsTheEnginesApart(t *testing.T) {
-	builder := newBuilder(t)
-	for engine, other := range map[gocmd.Engine]gocmd.Engine{gocmd.Reference: gocmd.DropIn, gocmd.DropIn: gocmd.Reference} {
-		binary, err := builder.Build(engine, "./dropin/suites/testdata/probe")
-		if err != nil {
+	for _, major := range gocmd.Majors {
+		builder := newBuilder(t).For(major)
+		probe := filepath.Join(builder.Out, "probe.go")
+		if err := os.WriteFile(probe, fmt.Appendf(nil, probeSource, major.Module()), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if gocmd.CheckEngine(binary, other) == nil {
-			t.Errorf("the guard takes a build on the %s for one on the %s", engine, other)
+		for engine, other := range map[gocmd.Engine]gocmd.Engine{gocmd.Reference: gocmd.DropIn, gocmd.DropIn: gocmd.Reference} {
+			binary, err := builder.Build(engine, probe)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if gocmd.CheckEngine(binary, other) == nil {
+				t.Errorf("%s: the guard takes a build on the %s for one on the %s", major, engine, other)
+			}
 		}
 	}
 }
+
+// probeSource is the least program that links an engine.
+const probeSource = `package main
+
+import (
+	"fmt"
+
+	"%s/typed"
+)
+
+func main() {
+	fmt.Println(typed.DeducedParseableType.FromYAML("a: 1"))
+}
+`
 
 func newBuilder(t *testing.T) gocmd.Builder {
 	t.Helper()

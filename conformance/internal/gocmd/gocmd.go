@@ -1,5 +1,5 @@
-// Package gocmd runs the go command on the conformance module, under either of
-// its two build lists: with the reference, or with the drop-in in its place.
+// Package gocmd runs the go command on a conformance module, under either of its
+// two build lists: with the reference, or with the drop-in in its place.
 package gocmd
 
 import (
@@ -12,9 +12,11 @@ import (
 	"strings"
 )
 
-// The module paths of the two engines.
+const referencePath = "sigs.k8s.io/structured-merge-diff"
+
+// The module paths of the two engines in conformance/go.mod.
 const (
-	ReferenceModule  = "sigs.k8s.io/structured-merge-diff/v6"
+	ReferenceModule  = referencePath + "/" + string(V6)
 	FieldmergeModule = "github.com/fieldmerge/fieldmerge"
 )
 
@@ -55,30 +57,46 @@ func ModuleDir(module string) (string, error) {
 	return Run("", nil, "list", "-m", "-f", "{{.Dir}}", module)
 }
 
-// Builder builds binaries from the conformance module.
+// Builder builds binaries from the module of one major version.
 type Builder struct {
+	Major Major
 	// Root is the root of the repository.
 	Root string
 	// Out is the folder that receives binaries and altered copies of go.mod.
 	Out string
 }
 
-// NewBuilder returns a builder that writes to out, an existing folder.
+// NewBuilder returns a builder for V6 that writes to out, an existing folder.
 func NewBuilder(out string) (Builder, error) {
 	root, err := ModuleDir(FieldmergeModule)
-	return Builder{Root: root, Out: out}, err
+	return Builder{Major: V6, Root: root, Out: out}, err
 }
 
-// Go runs the go command in the conformance module.
+// For returns a builder for another major version, with the same folders.
+func (b Builder) For(major Major) Builder {
+	b.Major = major
+	return b
+}
+
+func (b Builder) home() string { return filepath.Join(b.Root, homes[b.Major]) }
+
+// Go runs the go command in the builder's module. If that asks for a newer Go,
+// the command fetches it and switches to it.
 func (b Builder) Go(args ...string) (string, error) {
-	return Run(filepath.Join(b.Root, "conformance"), nil, args...)
+	return Run(b.home(), []string{"GOTOOLCHAIN=auto"}, args...)
+}
+
+// Version returns the version of a module that the builder's module selects.
+func (b Builder) Version(module string) (string, error) {
+	return b.Go("list", "-m", "-f", "{{.Version}}", module)
 }
 
 // ModFile copies go.mod and go.sum, applies `go mod edit` flags to the copy and
 // returns the flag that selects it. A copy made on demand cannot go stale.
 func (b Builder) ModFile(name string, edits ...string) (string, error) {
+	name += "-" + string(b.Major)
 	for _, ext := range []string{".mod", ".sum"} {
-		data, err := os.ReadFile(filepath.Join(b.Root, "conformance", "go"+ext))
+		data, err := os.ReadFile(filepath.Join(b.home(), "go"+ext))
 		if err != nil {
 			return "", err
 		}
@@ -103,10 +121,10 @@ func (b Builder) BuildTest(engine Engine, pkg string) (string, error) {
 }
 
 func (b Builder) compile(engine Engine, pkg string, args ...string) (string, error) {
-	binary := filepath.Join(b.Out, string(engine)+"-"+strings.ReplaceAll(pkg, "/", "_"))
+	binary := filepath.Join(b.Out, fmt.Sprintf("%s-%s-%s", engine, b.Major, strings.ReplaceAll(pkg, "/", "_")))
 	args = append(args, "-trimpath", "-ldflags=-w", "-o", binary)
 	if engine == DropIn {
-		modfile, err := b.ModFile("dropin", "-replace="+ReferenceModule+"=../dropin/v6")
+		modfile, err := b.ModFile("dropin", "-replace="+b.Major.Module()+"="+b.Major.DropInDir(b.Root))
 		if err != nil {
 			return "", err
 		}
@@ -129,8 +147,7 @@ func CheckEngine(binary string, want Engine) error {
 	if err != nil {
 		return err
 	}
-	anyReference := strings.TrimSuffix(ReferenceModule, "/v6") // the benchmark has v7 as a peer too
-	for engine, module := range map[Engine]string{Reference: anyReference, DropIn: FieldmergeModule} {
+	for engine, module := range map[Engine]string{Reference: referencePath, DropIn: FieldmergeModule} {
 		// The drop-in has the reference's path but declares no method, so a
 		// method under that path is the reference's own code.
 		method := regexp.MustCompile(regexp.QuoteMeta(module) + `(/v\d+)?/(value|schema|fieldpath|typed|merge)\.\(\*`)
