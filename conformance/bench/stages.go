@@ -21,7 +21,7 @@ type peer struct{ module, version, toolchain string }
 
 var peers = map[string]peer{
 	"v6": {gocmd.ReferenceModule, "v6.4.2", ""},
-	"v7": {"sigs.k8s.io/structured-merge-diff/v7", "v7.0.1", "go1.27.0"},
+	"v7": {"sigs.k8s.io/structured-merge-diff/v7", "v7.0.1", "go1.27.3"},
 }
 
 // side is one contestant. It takes a worker's requests.

@@ -32,7 +32,7 @@ func TestCommandsAgree(t *testing.T) {
 		ways  []string
 	}{
 		"what validate faults, apply refuses":           {600, checkFaults, []string{"accepted", "refused"}},
-		"what apply pairs, diff and transfer pair":      {200, checkPairs, []string{"ambiguous", "paired", "unpaired"}},
+		"what apply pairs, diff and transfer pair":      {500, checkPairs, []string{"ambiguous", "paired", "unpaired"}},
 		"what a query selects, a watch selects":         {150, checkWatch, []string{"none", "some"}},
 		"what evolve --fix keeps, managers' cures keep": {150, checkCures, []string{"cured"}},
 	} {
@@ -186,7 +186,8 @@ func checkPairs(t *testing.T, g *random.Generator) string {
 	compared := ask(t, "diff live manifests -o json")
 	moved := ask(t, "transfer -f live --from m --to m --manifest manifests -o json")
 	if applied.code == exitFailure {
-		if compared.stderr != applied.stderr || moved.stderr != applied.stderr {
+		// diff has no -n to suggest.
+		if compared.stderr != strings.Replace(applied.stderr, "; choose one with -n", "", 1) || moved.stderr != applied.stderr {
 			t.Errorf("apply: %+v\ndiff: %+v\ntransfer: %+v", applied, compared, moved)
 		}
 		return "ambiguous"
@@ -250,7 +251,8 @@ func serveStates(t *testing.T, states []map[string]any) {
 				object.Set(state, strconv.Itoa(i+2), "metadata", "resourceVersion")
 				_ = events.Encode(map[string]any{"type": "MODIFIED", "object": state})
 			}
-			_ = events.Encode(map[string]any{"type": "ERROR", "object": map[string]any{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 403}})
+			// An object without a resourceVersion ends the watch at once.
+			_ = events.Encode(map[string]any{"type": "MODIFIED", "object": asThing(map[string]any{})})
 		}
 	}))
 	t.Cleanup(server.Close)

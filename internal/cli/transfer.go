@@ -102,7 +102,7 @@ func (c *transferCommand) pairManifests(objects iter.Seq2[input.Stored, error]) 
 	}
 	pairs, err := manifest.PairUp(manifests, live, manifest.SameKind)
 	if err != nil {
-		return nil, err
+		return nil, input.SuggestNamespace(err)
 	}
 	c.manifests = map[manifest.ID]*manifest.Object{}
 	for _, pair := range pairs[:len(manifests)] {

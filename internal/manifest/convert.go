@@ -25,6 +25,9 @@ type converter struct {
 	// expanding holds the anchors being copied, and outerAlias the alias that began it.
 	expanding  map[*yaml.Node]bool
 	outerAlias *yaml.Node
+	// consumes lets go of list items once they are converted, so that a large List
+	// is not held twice. It is off within an anchor, which an alias may need again.
+	consumes bool
 }
 
 func (c *converter) fail(n *yaml.Node, err error) error {
@@ -49,6 +52,9 @@ func (c *converter) convert(n *yaml.Node, depth int) (any, error) {
 	if depth >= MaxDepth {
 		return nil, c.fail(n, errTooDeep)
 	}
+	if n.Anchor != "" {
+		defer c.keep()()
+	}
 	if n.Kind == yaml.MappingNode {
 		return c.mapping(n, depth)
 	}
@@ -58,8 +64,18 @@ func (c *converter) convert(n *yaml.Node, depth int) (any, error) {
 		if list[i], err = c.convert(item, depth+1); err != nil {
 			return nil, err
 		}
+		if c.consumes {
+			n.Content[i] = nil
+		}
 	}
 	return list, nil
+}
+
+// keep stops consuming until resume is called.
+func (c *converter) keep() (resume func()) {
+	consumed := c.consumes
+	c.consumes = false
+	return func() { c.consumes = consumed }
 }
 
 func (c *converter) charge(n *yaml.Node) error {
@@ -134,6 +150,9 @@ func (c *converter) key(parent, key, val *yaml.Node) (string, error) {
 
 // merge follows kubectl, where "<<" also overrides the keys written above it.
 func (c *converter) merge(into map[string]any, merged map[string]bool, from *yaml.Node, depth int) error {
+	if from.Anchor != "" {
+		defer c.keep()()
+	}
 	for _, n := range slices.Backward(mergedMaps(from)) {
 		v, err := c.convert(n, depth)
 		if err != nil {

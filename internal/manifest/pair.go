@@ -2,11 +2,15 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/internal/words"
 )
+
+// ErrNoNamespace is why a manifest fits several live objects.
+var ErrNoNamespace = errors.New("has no namespace")
 
 // Pair is a manifest and its live object. Either may be nil.
 type Pair struct{ Manifest, Live *Object }
@@ -29,8 +33,14 @@ func SameKind(manifest, live *Object) bool {
 func PairUp(manifests, live []*Object, fits func(manifest, live *Object) bool) ([]Pair, error) {
 	p := pairing{manifests: manifests, fits: fits, liveOf: map[*Object]*Object{}, manifestOf: map[*Object]*Object{}}
 	liveByName, manifestsByName := indexByName(live), indexByName(manifests)
+	unnamed := map[ID][]*Object{}
+	for _, l := range liveByName.anywhere[""] {
+		unnamed[l.ID()] = append(unnamed[l.ID()], l)
+	}
 	for _, m := range manifests {
-		if err := p.pairManifest(m, liveByName.in(m.ID().Namespace, m.ID().Name)); err != nil {
+		if id := m.ID(); id.Name == "" {
+			p.pairUnnamed(m, unnamed)
+		} else if err := p.pairManifest(m, liveByName.in(id.Namespace, id.Name)); err != nil {
 			return nil, err
 		}
 	}
@@ -65,28 +75,34 @@ type pairing struct {
 	liveOf, manifestOf map[*Object]*Object
 }
 
-func (p pairing) pairManifest(m *Object, namesakes []*Object) error {
-	candidates := slices.DeleteFunc(slices.Clone(namesakes), func(l *Object) bool {
-		// Objects that have only a generateName pair in their order.
-		return !p.fits(m, l) || m.ID().Name == "" && p.manifestOf[l] != nil
-	})
-	switch {
-	case len(candidates) == 0:
-		return nil
-	case len(candidates) > 1 && m.ID().Name != "":
-		return ambiguous(m, candidates)
-	case p.manifestOf[candidates[0]] != nil:
-		both := slices.DeleteFunc(slices.Clone(p.manifests), func(o *Object) bool { return o != m && o != p.manifestOf[candidates[0]] })
-		return givenTwice(both[1], candidates[0].ID(), both[0].Source)
+// pairUnnamed pairs objects that have only a generateName, in their order.
+func (p pairing) pairUnnamed(m *Object, waiting map[ID][]*Object) {
+	if queue := waiting[m.ID()]; len(queue) > 0 && p.fits(m, queue[0]) {
+		p.liveOf[m], p.manifestOf[queue[0]], waiting[m.ID()] = queue[0], m, queue[1:]
 	}
-	p.liveOf[m], p.manifestOf[candidates[0]] = candidates[0], m
+}
+
+func (p pairing) pairManifest(m *Object, namesakes []*Object) error {
+	fitting := slices.DeleteFunc(slices.Clone(namesakes), func(l *Object) bool { return !p.fits(m, l) })
+	free := slices.DeleteFunc(slices.Clone(fitting), func(l *Object) bool { return p.manifestOf[l] != nil })
+	switch {
+	case len(free) == 1:
+		p.liveOf[m], p.manifestOf[free[0]] = free[0], m
+	case len(free) > 1 && m.ID().Namespace == "":
+		return m.Errorf(nil, "%s %w, and fits %s", m.ID(), ErrNoNamespace, someIDs(free))
+	case len(free) > 1:
+		return m.Errorf(nil, "%s fits %s; give only one of them", m.ID(), someIDs(free))
+	case len(fitting) > 0:
+		both := slices.DeleteFunc(slices.Clone(p.manifests), func(o *Object) bool { return o != m && o != p.manifestOf[fitting[0]] })
+		return givenTwice(both[1], fitting[0].ID(), both[0].Source)
+	}
 	return nil
 }
 
 func (p pairing) pairLive(l *Object, namesakes []*Object) error {
 	candidates := slices.DeleteFunc(slices.Clone(namesakes), func(m *Object) bool { return !p.fits(m, l) || p.liveOf[m] != nil })
 	if len(candidates) > 1 {
-		return ambiguous(l, candidates)
+		return l.Errorf(nil, "%s has no namespace, and fits %s; give it one", l.ID(), someIDs(candidates))
 	}
 	for _, m := range candidates {
 		p.liveOf[m], p.manifestOf[l] = l, m
@@ -94,15 +110,12 @@ func (p pairing) pairLive(l *Object, namesakes []*Object) error {
 	return nil
 }
 
-func ambiguous(o *Object, candidates []*Object) error {
-	names := make([]string, len(candidates))
-	for i, candidate := range candidates {
-		names[i] = candidate.ID().String()
+func someIDs(objects []*Object) string {
+	names := make([]string, len(objects))
+	for i, o := range objects {
+		names[i] = o.ID().String()
 	}
-	if o.ID().Namespace == "" {
-		return o.Errorf(nil, "%s has no namespace, and fits %s; choose one with -n", o.ID(), words.Some(names, 5))
-	}
-	return o.Errorf(nil, "%s fits %s; give only one of them", o.ID(), words.Some(names, 5))
+	return words.Some(names, 5)
 }
 
 // nameIndex holds objects of any kind.

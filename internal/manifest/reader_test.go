@@ -245,8 +245,9 @@ func TestPairUp(t *testing.T) {
 		{"K a/x, K b/x", "K x, K a/x", "K a/x=K a/x, K b/x=K x"},
 		{"K x", "K a/x, K x", "K x=K x, =K a/x"},
 		{"K b/x", "K a/x", "K b/x=, =K a/x"},
-		{"K x", "K a/x, K b/x", "stdin:1:1: K x has no namespace, and fits K a/x, K b/x; choose one with -n"},
-		{"K a/x, K b/x", "K x", "stdin:1:1: K x has no namespace, and fits K a/x, K b/x; choose one with -n"},
+		{"K x", "K a/x, K b/x", "stdin:1:1: K x has no namespace, and fits K a/x, K b/x"},
+		{"K x, K a/x", "K a/x, K b/x", "K x=K b/x, K a/x=K a/x"},
+		{"K a/x, K b/x", "K x", "stdin:1:1: K x has no namespace, and fits K a/x, K b/x; give it one"},
 		{"K x, K a/x", "K a/x", "stdin:1:1: K a/x is given twice (first at stdin:1:1)"},
 	} {
 		pairs, err := PairUp(named(t, c.manifests), named(t, c.live), SameKind)

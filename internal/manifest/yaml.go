@@ -57,6 +57,8 @@ func parseYAML(s segment) (parsed, error) {
 	c := converter{
 		source: Source{file: s.file, linesBefore: s.linesBefore, locator: &locator{}},
 		limit:  aliasAllowance + aliasFactor*len(s.text),
+
+		consumes: true,
 	}
 	var documents []*Document
 	for i, root := range roots {

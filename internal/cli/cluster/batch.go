@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -152,14 +153,18 @@ func reversal(newestFirst []undo.Record, present *unstructured.Unstructured) (*u
 	return &change, nil
 }
 
-// results stops at a failure that would meet every later object too.
+// results stops at a failure that would meet every later object too. One request
+// without an answer may be a slow webhook; two in a row are a server that hangs.
 func results[T any](items []T, write func(T) (Result, error)) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
+		wasSilent := false
 		for _, item := range items {
 			result, err := write(item)
-			if err == nil && IsFatal(result.Err) {
+			isSilent := errors.As(result.Err, new(silenceError))
+			if err == nil && (IsFatal(result.Err) || wasSilent && isSilent) {
 				err = result.Err
 			}
+			wasSilent = isSilent
 			if !yield(result, err) || err != nil {
 				return
 			}

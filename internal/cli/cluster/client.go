@@ -1,5 +1,5 @@
 // Package cluster talks to a Kubernetes API server: discovery, lists, watches,
-// OpenAPI rest, and guarded patches of managedFields.
+// OpenAPI documents, and guarded patches of managedFields.
 package cluster
 
 import (
@@ -51,10 +51,9 @@ type Client struct {
 	// Namespace is the namespace of the context.
 	Namespace string
 
-	config  *rest.Config
-	timeout time.Duration
-	// transport is shared by the clients below, and by those of watches.
-	transport http.RoundTripper
+	config    *rest.Config
+	timeout   time.Duration
+	watches   http.RoundTripper
 	discovery *discovery.DiscoveryClient
 	objects   *dynamic.DynamicClient
 	rest      rest.Interface
@@ -89,16 +88,44 @@ func (c *Client) connect() (err error) {
 	c.config.WarningHandler = rest.NoWarnings{}
 	c.config.QPS = -1 // few requests run at once, and the server paces them itself
 	c.config.Dial = (&net.Dialer{Timeout: cmp.Or(c.timeout, connectWait)}).DialContext
-	if c.transport, err = rest.TransportFor(c.config); err != nil {
-		return err
-	}
-	c.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(c.config, &http.Client{Transport: c.transport, Timeout: cmp.Or(c.timeout, discoveryWait)})
+	var discoveries, requests http.Client
+	discoveries.Transport, err = c.transportWith(cmp.Or(c.timeout, discoveryWait))
 	if err != nil {
 		return err
 	}
-	c.rest, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(c.config), &http.Client{Transport: c.transport, Timeout: cmp.Or(c.timeout, requestWait)})
+	requests.Transport, err = c.transportWith(cmp.Or(c.timeout, requestWait))
+	if err != nil {
+		return err
+	}
+	c.watches, err = c.transportWith(watchSpan + requestWait)
+	if err != nil {
+		return err
+	}
+	c.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(c.config, &discoveries)
+	if err != nil {
+		return err
+	}
+	c.rest, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(c.config), &requests)
 	c.objects = dynamic.New(c.rest)
 	return err
+}
+
+// transportWith puts the time limit below authentication, since a credential
+// plugin may be waiting for a person to log in.
+func (c *Client) transportWith(limit time.Duration) (http.RoundTripper, error) {
+	config := rest.CopyConfig(c.config)
+	config.Wrap(func(inner http.RoundTripper) http.RoundTripper {
+		passOn := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+		return limitedTransport{&http.Client{Transport: inner, Timeout: limit, CheckRedirect: passOn}}
+	})
+	return rest.TransportFor(config)
+}
+
+type limitedTransport struct{ client *http.Client }
+
+func (t limitedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.client.Do(request)
+	return response, errors.Unwrap(err) // the outer client names the URL
 }
 
 func (c Config) load() (clientcmd.ClientConfig, error) {

@@ -22,11 +22,11 @@ func (c *Client) OpenAPI(ctx context.Context, gv schema.GroupVersion) ([]byte, e
 	if gv.Group == "" {
 		root = "api"
 	}
-	body, err := c.rest.Get().AbsPath("openapi/v3", root, gv.String()).SetHeader("Accept", "application/json").DoRaw(quiet(ctx))
-	if err != nil {
+	result := c.rest.Get().AbsPath("openapi/v3", root, gv.String()).SetHeader("Accept", "application/json").Do(quiet(ctx))
+	if err := result.Error(); err != nil {
 		return nil, fmt.Errorf("the OpenAPI v3 document of %s: %w", gv, c.explain(err))
 	}
-	return body, nil
+	return result.Raw()
 }
 
 // VersionsOf returns each group version that serves one of the resources. All

@@ -159,6 +159,7 @@ func TestWatchSurvivesDropsAndExpiry(t *testing.T) {
 	client := scripted(t,
 		exchange{request: listAll, body: page(`"resourceVersion":"3"`, configMap("a", 1), configMap("b", 2), configMap("c", 3))},
 		exchange{request: watchFrom(3), body: event("MODIFIED", configMap("a", 4)) + `{"type":"MODI`, drop: true},
+		exchange{request: watchFrom(4), body: event("ERROR", failure(401, "Unauthorized", ""))},
 		exchange{request: watchFrom(4), status: 403, body: failure(403, "Forbidden", "")},
 		exchange{request: watchFrom(4), body: event("BOOKMARK", `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"resourceVersion":"5"}}`)},
 		exchange{request: watchFrom(5), body: event("ERROR", failure(410, "Expired", ""))},
@@ -178,7 +179,7 @@ func TestWatchSurvivesDropsAndExpiry(t *testing.T) {
 			cancel()
 		}
 	})
-	want := "listed a, listed b, listed c, started, changed a, interrupted, expired, gone b, changed b, changed d, gone c, gone d"
+	want := "listed a, listed b, listed c, started, changed a, interrupted, interrupted, expired, gone b, changed b, changed d, gone c, gone d"
 	if got := strings.Join(got, ", "); got != want || !errors.Is(err, context.Canceled) {
 		t.Errorf("got  %s, %v\nwant %s", got, err, want)
 	}
@@ -192,5 +193,27 @@ func TestWatchThatIsForbiddenEnds(t *testing.T) {
 	err := client.Watch(t.Context(), configMaps, labelled(t).Requests(configMaps)[0], func(cluster.Event) {})
 	if !apierrors.IsForbidden(err) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARefusalOfOpenAPIKeepsItsReason(t *testing.T) {
+	client := scripted(t, exchange{request: "GET /openapi/v3/api/v1", status: 403, body: failure(403, "Forbidden", "")})
+	if _, err := client.OpenAPI(t.Context(), configMaps.GroupVersion()); err == nil || !strings.HasSuffix(err.Error(), "Forbidden!") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestLoggingInDoesNotCountAgainstTheTimeout(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprint(w, configMap(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), 1))
+	}))
+	defer server.Close()
+	const login = `sleep 3; echo '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"secret"}}'`
+	client := clientFrom(t, 2*time.Second, fmt.Sprintf(`{current-context: t, contexts: [{name: t, context: {cluster: t, user: t}}],
+ clusters: [{name: t, cluster: {server: %q, insecure-skip-tls-verify: true}}],
+ users: [{name: t, user: {exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: sh, args: [-c, %q]}}}]}`, server.URL, login))
+	if got, err := client.Get(t.Context(), configMaps, "n", "a"); err != nil || got.GetName() != "secret" {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -18,8 +18,12 @@ var configMaps = selector.Resource{Version: "v1", Plural: "configmaps", Kind: "C
 
 func clientOf(t *testing.T, url string, timeout time.Duration) *cluster.Client {
 	t.Helper()
+	return clientFrom(t, timeout, fmt.Sprintf(`{current-context: t, contexts: [{name: t, context: {cluster: t}}], clusters: [{name: t, cluster: {server: %q}}]}`, url))
+}
+
+func clientFrom(t *testing.T, timeout time.Duration, config string) *cluster.Client {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "kubeconfig")
-	config := fmt.Sprintf(`{current-context: t, contexts: [{name: t, context: {cluster: t}}], clusters: [{name: t, cluster: {server: %q}}]}`, url)
 	if err := os.WriteFile(path, []byte("---\n"+config), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -179,7 +179,7 @@ func (w *watcher) follow(ctx context.Context) error {
 			case !isOpen:
 				return cmp.Or(context.Cause(ctx), errors.New("the server sent an event that cannot be read"))
 			case event.Type == watch.Error:
-				end(cmp.Or(source.lastWord, apierrors.FromObject(event.Object)))
+				end(apierrors.FromObject(event.Object))
 			case event.Type == watch.Deleted:
 				w.lost(nameOf(obj))
 			default:

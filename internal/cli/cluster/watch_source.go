@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/dynamic"
 )
 
-// watchSpan is how often a watch is renewed, which also ends one that died silently.
+// watchSpan is how often a watch is renewed. One that lasts much longer has died silently.
 const watchSpan = 5 * time.Minute
 
 // whileStarting is for a server that has just restarted, and refuses requests
@@ -33,8 +33,6 @@ type watchSource struct {
 	// broken is why the last stream ended. It is told when the next one is opened,
 	// and so after the events that came before it.
 	broken atomic.Pointer[error]
-	// lastWord is the error event after which no watch is tried again.
-	lastWord error
 }
 
 func (s *watchSource) tell(ctx context.Context, err error) {
@@ -62,7 +60,7 @@ func (s *watchSource) open(ctx context.Context, options metav1.ListOptions) (str
 	})
 	switch {
 	case err == nil:
-		return watch.Filter(stream, s.catchErrors), nil
+		return drainedOnStop{watch.Filter(stream, s.catchErrors)}, nil
 	case isExpiry(err) || isRefusal(err):
 		s.end(err)
 	case ctx.Err() == nil:
@@ -71,13 +69,24 @@ func (s *watchSource) open(ctx context.Context, options metav1.ListOptions) (str
 	return nil, err
 }
 
+// drainedOnStop frees the goroutine of watch.Filter, which waits for a reader for ever.
+type drainedOnStop struct{ watch.Interface }
+
+func (w drainedOnStop) Stop() {
+	w.Interface.Stop()
+	go func() {
+		for range w.ResultChan() {
+		}
+	}()
+}
+
 func (s *watchSource) catchErrors(event watch.Event) (watch.Event, bool) {
 	if event.Type != watch.Error {
 		return event, true
 	}
-	if err := apierrors.FromObject(event.Object); isExpiry(err) || isRefusal(err) {
+	if err := apierrors.FromObject(event.Object); isExpiry(err) {
 		// Only a 410 ends the retrying watcher.
-		s.lastWord, event.Object = err, &apierrors.NewResourceExpired("").ErrStatus
+		event.Object = &apierrors.NewResourceExpired(err.Error()).ErrStatus
 	} else {
 		s.broken.Store(&err)
 	}
@@ -86,7 +95,7 @@ func (s *watchSource) catchErrors(event watch.Event) (watch.Event, bool) {
 
 // RoundTrip sees the lost connections, which client-go takes for the end of a watch.
 func (s *watchSource) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := s.client.transport.RoundTrip(request)
+	response, err := s.client.watches.RoundTrip(request)
 	switch ctx := request.Context(); {
 	case ctx.Err() != nil:
 	case err != nil:

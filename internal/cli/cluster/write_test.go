@@ -3,10 +3,15 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -83,5 +88,27 @@ func TestAnInterruptedWriteIsNotCountedAsWritten(t *testing.T) {
 	cancel()
 	if _, err := parallel.Collect(batch.Commit(ctx, nil)); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAServerThatHangsStopsTheWrite(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	batch := clientOf(t, server.URL, 100*time.Millisecond).NewBatch(filepath.Join(t.TempDir(), "undo"))
+	t.Cleanup(func() { _ = batch.Close() })
+	for _, name := range []string{"a", "b", "c", "d"} {
+		if err := batch.Add(configMaps, decoded(t, configMap(name, 1, "old")), decoded(t, configMap(name, 1, "new")).Object); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var stopped []bool
+	for _, err := range batch.Commit(t.Context(), nil) {
+		stopped = append(stopped, err != nil)
+	}
+	if !slices.Equal(stopped, []bool{false, true}) {
+		t.Errorf("got %v, want a stop at the second object", stopped)
 	}
 }

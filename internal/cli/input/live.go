@@ -56,7 +56,7 @@ func (l *Live) Pair(ctx context.Context, manifests []*manifest.Object, ofScale b
 		return err == nil && kind.HasSubresource("scale")
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, SuggestNamespace(err)
 	}
 	l.warnOfNearMisses(pairs, len(manifests), len(stored))
 	return pairs[:len(manifests)], catalog, nil
@@ -101,7 +101,7 @@ func (l *Live) warnOfNearMisses(pairs []manifest.Pair, manifests, stored int) {
 	for _, miss := range misses {
 		l.Warnf("%s counts as new, but %s has %s of %s", miss.Manifest.ID(), miss.Live.File(), miss.Live.ID(), miss.Live.APIVersion())
 	}
-	if nonePaired := len(pairs) == manifests+stored; nonePaired && stored > 0 && len(misses) == 0 {
+	if nonePaired := len(pairs) == manifests+stored; nonePaired && manifests > 0 && stored > 0 && len(misses) == 0 {
 		var names []string
 		for _, pair := range pairs[manifests:] {
 			names = append(names, pair.Live.ID().String())
@@ -179,4 +179,12 @@ func (l *Live) resourceOf(m *manifest.Object) (selector.Resource, error) {
 		return selector.Resource{}, fmt.Errorf("the cluster does not serve this kind at %s, but at %s", m.APIVersion(), versions[0].GroupVersion())
 	}
 	return selector.Resource{}, fmt.Errorf("%w in %s", errKindNotServed, m.APIVersion())
+}
+
+// SuggestNamespace adds the cure to an error of pairing, for a command that has -n.
+func SuggestNamespace(err error) error {
+	if errors.Is(err, manifest.ErrNoNamespace) {
+		return fmt.Errorf("%w; choose one with -n", err)
+	}
+	return err
 }
