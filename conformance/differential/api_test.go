@@ -46,15 +46,25 @@ func TestAPIRecord(t *testing.T) {
 			lines = append(lines, strings.TrimSpace(path.Base(importPath)+"."+symbol+": "+description)+"\n")
 		}
 	}
+	recorded, err := os.ReadFile(record)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A Go without jsontext cannot see the names that need it, and keeps their lines.
+	needsJSONText := func(line string) bool { return strings.Contains(line, "jsontext.") }
+	if !onV7 && !slices.ContainsFunc(lines, needsJSONText) {
+		for line := range strings.Lines(string(recorded)) {
+			if needsJSONText(line) {
+				lines = append(lines, line)
+			}
+		}
+	}
 	slices.Sort(lines)
 	if *update {
 		if err := os.WriteFile(record, []byte(strings.Join(lines, "")), 0o644); err != nil {
 			t.Fatal(err)
 		}
-	}
-	recorded, err := os.ReadFile(record)
-	if err != nil {
-		t.Fatal(err)
+		return
 	}
 	if diff := cmp.Diff(slices.Collect(strings.Lines(string(recorded))), lines); diff != "" {
 		t.Errorf("the API differs from api.txt (-recorded +now). Record an addition with -update; a lost line breaks users.\n%s", diff)

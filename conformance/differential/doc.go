@@ -4,6 +4,9 @@
 // package reference is the same code, and the scenario engine, compiled against
 // the reference. The tests give both the same seeded random input.
 //
+// They run against v6. Command onv7 runs them against v7, with the engine in
+// that dialect and the build tag v7 set.
+//
 // These flags of go test change what runs:
 //
 //	-seed N    the first seed; a failure names its own

@@ -35,13 +35,23 @@ const (
 
 var forms = []fixture.Form{fixture.Unstructured, fixture.AnyKeys, fixture.Structs}
 
+// seeded returns a generator. One in three favours keys that the dialects spell differently.
+func seeded(seed uint64) *random.Generator {
+	g := random.Seeded(seed)
+	g.Respelt = seed%3 == 0
+	return g
+}
+
+// onV7 reports whether command onv7 has put v7 in the place of the reference.
+var onV7 = strings.HasSuffix(referenceModule, "/v7")
+
 // forSeeds runs a case for each seed. It returns a description of its failure.
 func forSeeds(t *testing.T, cases int, run func(g *random.Generator) string) {
 	t.Helper()
 	failures := 0
 	for i := 0; i < cases**scale && failures < maxFailures; i++ {
 		seed := *firstSeed + uint64(i)
-		if failure := run(random.Seeded(seed)); failure != "" {
+		if failure := run(seeded(seed)); failure != "" {
 			t.Errorf("seed %d: %s", seed, failure)
 			failures++
 		}

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -30,6 +31,9 @@ func TestScenariosOnTheReference(t *testing.T) {
 			continue // the reference has no such mode
 		}
 		t.Run(scenario.Name, func(t *testing.T) {
+			if onV7 {
+				forgetBytes(scenario)
+			}
 			err := scenario.Run(reference.New)
 			if scenario.Differs != "" {
 				if err == nil {
@@ -50,10 +54,18 @@ func TestScenariosOnTheReference(t *testing.T) {
 	}
 }
 
+// forgetBytes drops the FieldsV1 that a scenario expects, which is in v6's spelling.
+// The replay still compares the bytes of both engines.
+func forgetBytes(scenario *fixture.Scenario) {
+	for i := range scenario.Steps {
+		scenario.Steps[i].Expect.FieldsV1 = nil
+	}
+}
+
 func TestRandomHistories(t *testing.T) {
 	tally, failures := map[string]int{}, 0
 	for seed := *firstSeed; tally["steps"] < *steps && failures < maxFailures; seed++ {
-		history := random.Seeded(seed).History(random.Limits{})
+		history := seeded(seed).History(random.Limits{ManyVersions: seed%5 == 0})
 		both, err := start(&history.Scenario)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
@@ -72,13 +84,32 @@ func TestRandomHistories(t *testing.T) {
 			}
 			tally["steps"]++
 			tally[kindOf(step, both.outcome)]++
+			tallyManagers(tally, both.outcome)
 		}
 	}
 	t.Log(tally)
-	for _, kind := range []string{"changed", "unchanged", "conflicts", "errors", "changes of schema"} {
+	for _, kind := range []string{"changed", "unchanged", "conflicts", "errors", "changes of schema", atThreeVersions, withRespeltKeys} {
 		if !t.Failed() && tally[kind] < tally["steps"]/100 {
 			t.Errorf("only %d of %d steps are %s: the histories have become too tame", tally[kind], tally["steps"], kind)
 		}
+	}
+}
+
+const atThreeVersions, withRespeltKeys = "at three or more versions", "with keys that the dialects spell differently"
+
+var respelt = regexp.MustCompile(`<|u003c|e-0?7`)
+
+func tallyManagers(tally map[string]int, outcome fixture.Outcome) {
+	versions, hasRespeltKey := map[string]bool{}, false
+	for _, entry := range outcome.Managers {
+		versions[entry.Version] = true
+		hasRespeltKey = hasRespeltKey || respelt.MatchString(entry.FieldsV1)
+	}
+	if len(versions) >= 3 {
+		tally[atThreeVersions]++
+	}
+	if hasRespeltKey {
+		tally[withRespeltKeys]++
 	}
 }
 

@@ -106,6 +106,7 @@ func TestMatchers(t *testing.T) {
 
 var fieldsV1Texts = []string{
 	``, `{}`, `null`, ` { } `, `[]`, `1`, `{`, `{}{}`, `{} x`, `{"f:a":1}`, `{"f:a":null}`, `{"f:a":{},}`, `{"f:a":{".":[1,{"x":null}]}}`, `{".":{}}`,
+	`{"f:a":{}} x`, `{"f:a":{},"f:b":{`, `{"f:a":{".":1e999,"x:b":[-1e999]}}`, "{\"f:\xff\":{},\"f:\xfe\":{\"f:a\":{}}}", "{\"\xff:\":{}}",
 	`{"f:b":{"f:c":{},".":{}},"f:a":{},"f:":{}}`,
 	`{"f:a":{"f:b":{}},"f:a":{},"f:a":{"f:c":{}}}`,
 	`{"x:a":{"f:b":{}},"f:c":{"x:d":1}}`,
@@ -159,8 +160,8 @@ func FuzzFieldsV1(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		// The reference's JSON library lets some malformed text through.
-		if probe.FieldsV1(text)["FromJSON"] != "error" || isWellFormed(text) {
+		// The JSON library of v6 lets some malformed text through.
+		if _, refused := probe.FieldsV1(text)["FromJSON"].(string); onV7 || !refused || isWellFormed(text) {
 			checkText(t, text, probe.FieldsV1, reference.FieldsV1)
 		}
 	})

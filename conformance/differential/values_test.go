@@ -29,6 +29,21 @@ func TestValues(t *testing.T) {
 	})
 }
 
+// awkwardValues are spelt differently by the dialects, or by one dialect in different places.
+var awkwardValues = []any{
+	"<>&\u2028\u2029\b\f\x00\x7f\xff\xfe\ufffd/", 1e-7, -1e-9, 1e-10, 1e21, float32(0.1), float32(1e-7), math.Copysign(0, -1),
+	[]any{float32(0.1), []any{float32(0.1)}, map[string]any{"a": []any{float32(0.1)}}}, map[string]any{"<\b\xff": "&"},
+}
+
+func TestWritingAwkwardValues(t *testing.T) {
+	// The last three have no JSON, or none in v7, where their names become the same.
+	for _, data := range append(awkwardValues, math.NaN(), []any{math.Inf(1)}, map[string]any{"\xfe": 1, "\xff": 2}) {
+		if difference := differ(probe.Written(data), func() probe.Report { return reference.Written(data) }); difference != "" {
+			t.Errorf("%#v: %s", data, difference)
+		}
+	}
+}
+
 func TestValuesOfEveryGoType(t *testing.T) {
 	values := []any{
 		nil, true, false, "", "a", "\xff<\u2028", int8(-1), int16(1), int32(1), 1, int64(math.MaxInt64), int64(math.MinInt64),
@@ -158,10 +173,12 @@ func TestFieldsThatHoldJSON(t *testing.T) {
 	}
 }
 
+var jsonTexts = []string{
+	``, ` `, `null`, `1 2`, `{"a":1,"a":2}`, `[1,]`, `-0`, `1e400`, `9007199254740993`, `"\ud83d\ude00\ud800\/"`, "\"\xff\"", `{"b":[{}],"a":"<"}`, `tru`, `01`,
+}
+
 func TestFromJSON(t *testing.T) {
-	for _, text := range []string{
-		``, ` `, `null`, `1 2`, `{"a":1,"a":2}`, `[1,]`, `-0`, `1e400`, `9007199254740993`, `"\ud83d\ude00\ud800\/"`, "\"\xff\"", `{"b":[{}],"a":"<"}`, `tru`, `01`,
-	} {
+	for _, text := range jsonTexts {
 		checkText(t, []byte(text), probe.JSON, reference.JSON)
 	}
 }

@@ -28,12 +28,13 @@ type Spelling struct {
 // Clean returns s with each invalid byte replaced, if the spelling asks for that.
 func (sp Spelling) Clean(s string) string {
 	if sp.ReplacesInvalidUTF8 {
-		return validUTF8(s)
+		return ValidUTF8(s)
 	}
 	return s
 }
 
-func validUTF8(s string) string {
+// ValidUTF8 replaces each invalid byte of s by U+FFFD, as encoding/json does.
+func ValidUTF8(s string) string {
 	if utf8.ValidString(s) {
 		return s
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/dialect"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
 )
@@ -66,6 +67,8 @@ func (w *walker) compare(left, right datum.Node, t *shape.Type) change {
 // compareAs treats a side that does not have the shape as empty.
 func (w *walker) compareAs(s shape.Shape, left, right datum.Node, t *shape.Type) change {
 	switch {
+	case (s == shape.Broken || s == shape.Scalar) && overlooksFaults(left, right):
+		return 0
 	case s == shape.Broken:
 		w.fail(t.Problem)
 	case s == shape.Scalar:
@@ -82,6 +85,13 @@ func (w *walker) compareAs(s shape.Shape, left, right datum.Node, t *shape.Type)
 		return 0
 	}
 	return modified
+}
+
+// overlooksFaults reports whether the dialect ignores faults in two values since
+// they are equal. Asking only where the walk ends gives the same answers as asking
+// at every node, and keeps the work linear.
+func overlooksFaults(left, right datum.Node) bool {
+	return dialect.Current.SkipsEqualValues && datum.Equal(left, right)
 }
 
 func (w *walker) compareChild(label packed.Label, left, right datum.Node, t *shape.Type) bool {
@@ -135,8 +145,12 @@ func (w *walker) compareLists(left, right datum.Node, t *shape.Type) {
 	}
 	w.lists++
 	leftIndex, rightIndex := w.sortedIndex(left, t), w.sortedIndex(right, t)
-	leftOK := w.checkIndex(leftIndex, left, t, true)
-	if w.checkIndex(rightIndex, right, t, true) && leftOK {
+	if leftIndex.faulty || rightIndex.faulty {
+		if !overlooksFaults(left, right) {
+			w.checkIndex(leftIndex, left, t, true)
+			w.checkIndex(rightIndex, right, t, true)
+		}
+	} else {
 		for j := joinOf(leftIndex, rightIndex); !w.stopped && j.next(); {
 			entry := scope.Find(j.label())
 			w.scope = entry.Below

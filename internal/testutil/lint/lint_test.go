@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -15,12 +16,12 @@ const (
 	root      = "../../.."
 )
 
-type pkg struct{ imports, dependencies []string }
+type pkg struct{ imports, dependencies, testImports []string }
 
 // packages returns those of this module, with paths relative to it.
 func packages(t *testing.T) map[string]pkg {
 	t.Helper()
-	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}}|{{join .Imports " "}}|{{join .Deps " "}}`, "./...")
+	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}}|{{join .Imports " "}}|{{join .Deps " "}}|{{join .TestImports " "}} {{join .XTestImports " "}}`, "./...")
 	list.Dir = root
 	out, err := list.Output()
 	if err != nil {
@@ -29,7 +30,7 @@ func packages(t *testing.T) map[string]pkg {
 	found := map[string]pkg{}
 	for line := range strings.Lines(strings.ReplaceAll(string(out), module, "./")) {
 		parts := strings.Split(line, "|")
-		found[parts[0]] = pkg{strings.Fields(parts[1]), strings.Fields(parts[2])}
+		found[parts[0]] = pkg{strings.Fields(parts[1]), strings.Fields(parts[2]), strings.Fields(parts[3])}
 	}
 	return found
 }
@@ -99,8 +100,13 @@ func TestPackagesKeepTheirDependencies(t *testing.T) {
 			}
 		}
 		for _, imported := range p.imports {
-			if strings.HasPrefix(imported, reference) && name != "./openapi" || imported == "github.com/spf13/cobra" && name != "./internal/cli" {
+			if imported == "github.com/spf13/cobra" && name != "./internal/cli" || imported == "./dialect/v7" {
 				t.Errorf("%s imports %s", name, imported)
+			}
+		}
+		for _, imported := range slices.Concat(p.imports, p.testImports) {
+			if strings.HasPrefix(imported, reference) {
+				t.Errorf("%s or its tests import %s", name, imported)
 			}
 		}
 	}

@@ -13,6 +13,8 @@ type Limits struct {
 	OneSchema bool
 	// SeveralVersions leaves out histories at one version.
 	SeveralVersions bool
+	// ManyVersions has from three to five versions in every history.
+	ManyVersions bool
 }
 
 // History makes a scenario step by step, each step from the outcome of the last.
@@ -42,6 +44,9 @@ func (g *Generator) History(limits Limits) *History {
 	}
 	if limits.SeveralVersions && len(h.versions) == 1 {
 		h.versions = []string{"v1", "v2"}
+	}
+	if limits.ManyVersions {
+		h.versions = []string{"v1", "v2", "v3", "v4", "v5"}[:3+g.IntN(3)]
 	}
 	if len(h.versions) > 1 && !limits.OneSchema && g.OneIn(2) {
 		h.rename = map[string]string{}

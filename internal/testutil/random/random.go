@@ -17,6 +17,8 @@ type Generator struct {
 	source *rand.Rand
 	// Wide makes some maps and lists of dozens of entries.
 	Wide bool
+	// Respelt makes scalars that the dialects spell differently common.
+	Respelt bool
 	// bigNumbers, around 2^53, are among the numbers if set.
 	bigNumbers []any
 }

@@ -14,6 +14,10 @@ var (
 	oddStrings = []string{"", "a.b", `q"\`, "<&>", "é\u2028", "\n\t\x01", "null", "1", "p q", "p\x00", "pp", strings.Repeat("long", 80)}
 	oddNumbers = []any{1.0, 1.5, -1.5, int64(-1), int64(10), int64(1000000), 1e6, 1e21, 1e-7, 0.0, int64(1 << 40)}
 
+	// No two of these strings are the same once invalid UTF-8 is replaced.
+	respeltStrings = []string{"<", "a&b>", "\u2028\u2029", "\b", "\f\x1f", "p\xff", `\b\u003c`}
+	respeltNumbers = []any{1e-7, -2.5e-9, 1e-10}
+
 	deducedType   = &Type{Kind: Deduced}
 	untypedScalar = &Type{Kind: Scalar, Scalar: "untyped"}
 )
@@ -104,6 +108,11 @@ func (g *Generator) scalar(kind string, many bool) any {
 	switch {
 	case kind == "boolean":
 		return g.OneIn(2)
+	case g.Respelt && g.OneIn(2):
+		if kind == "string" {
+			return Pick(g, respeltStrings...)
+		}
+		return Pick(g, respeltNumbers...)
 	case kind == "string" && g.OneIn(8):
 		return Pick(g, oddStrings...)
 	case kind == "string" && many:

@@ -44,6 +44,15 @@ func orError(result func() any, err error) any {
 	return result()
 }
 
+// jsonError keeps what callers can rely on in an error about JSON: whether it
+// starts as those of v7 do.
+func jsonError(err error) string {
+	if text := err.Error(); strings.HasPrefix(text, "json: ") || strings.HasPrefix(text, "jsontext: ") {
+		return "error of v7"
+	}
+	return "error"
+}
+
 func bytesOrError(text []byte, err error) any {
 	if err != nil {
 		return "error"

@@ -5,6 +5,7 @@ package reference
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
@@ -193,9 +194,9 @@ func Matchers(paths, prefixes []random.Path, way int) Report {
 func FieldsV1(text []byte) Report {
 	report := Report{}
 	try(report, "FromJSON", func() any {
-		var set fieldpath.Set
-		if set.FromJSON(bytes.NewReader(text)) != nil {
-			return "error"
+		set := fieldpath.NewSet(fieldpath.MakePathOrDie("old"))
+		if err := set.FromJSON(bytes.NewReader(text)); err != nil {
+			return fmt.Sprint(jsonError(err), "; unchanged: ", set.Has(fieldpath.MakePathOrDie("old")))
 		}
 		return []any{bytesOrError(set.ToJSON()), set.Size()}
 	})
@@ -206,7 +207,7 @@ func FieldsV1(text []byte) Report {
 func Element(name string) Report {
 	element, err := fieldpath.DeserializePathElement(name)
 	if err != nil {
-		return Report{"unknown type": errors.Is(err, fieldpath.ErrUnknownPathElementType)}
+		return Report{"unknown type": errors.Is(err, fieldpath.ErrUnknownPathElementType), "error": jsonError(err)}
 	}
 	text, err := fieldpath.SerializePathElement(element)
 	return Report{"SerializePathElement": bytesOrError([]byte(text), err)}

@@ -149,7 +149,8 @@ func (s *store) write(request fixture.Request) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if changed = result != nil; !changed {
+	changed = result != nil
+	if !changed {
 		result = live
 	}
 	s.object, s.version = plain(result), request.Version
@@ -209,7 +210,8 @@ func (s *store) record(managers fieldpath.ManagedFields) error {
 			if err != nil {
 				return err
 			}
-			if set = set.Difference(serverOwned); set.Empty() {
+			set = set.Difference(serverOwned)
+			if set.Empty() {
 				continue
 			}
 		}

@@ -116,11 +116,23 @@ func walk(allocator value.Allocator, v value.Value) any {
 	}
 }
 
+// Written spells data in each place where the engine writes JSON.
+func Written(data any) Report {
+	v := value.NewValueInterface(data)
+	item, key := fieldpath.ValueElement(v), fieldpath.PathElement{Key: &value.FieldList{{Name: "<\b\xff", Value: v}}}
+	report := Report{"ToJSON": bytesOrError(value.ToJSON(v)), "SetFromValue": bytesOrError(fieldpath.SetFromValue(v).ToJSON())}
+	for kind, element := range map[string]fieldpath.PathElement{"item": item, "key": key} {
+		name, err := fieldpath.SerializePathElement(element)
+		report[kind] = []any{bytesOrError([]byte(name), err), bytesOrError(fieldpath.NewSet(fieldpath.Path{element}).ToJSON())}
+	}
+	return report
+}
+
 // JSON reads a value from JSON text.
 func JSON(text []byte) Report {
 	v, err := value.FromJSON(text)
 	if err != nil {
-		return Report{"FromJSON": "error"}
+		return Report{"FromJSON": jsonError(err)}
 	}
 	return Report{"FromJSON": fixture.Plain(v.Unstructured()), "ToJSON": bytesOrError(value.ToJSON(v))}
 }

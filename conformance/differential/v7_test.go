@@ -1,0 +1,33 @@
+//go:build v7
+
+package differential
+
+import (
+	"math"
+	"testing"
+
+	"github.com/fieldmerge/fieldmerge/conformance/differential/internal/probe"
+	"github.com/fieldmerge/fieldmerge/conformance/differential/internal/reference"
+	_ "github.com/fieldmerge/fieldmerge/dialect/v7"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
+)
+
+func TestWritingToAnEncoder(t *testing.T) {
+	check := func(data any) string {
+		return shrinkData(func() string {
+			return differ(probe.Encoded(data), func() probe.Report { return reference.Encoded(data) })
+		}, &data)
+	}
+	for _, data := range append(awkwardValues, math.NaN(), uint64(1), []any{[]string{}}) {
+		if failure := check(data); failure != "" {
+			t.Error(failure)
+		}
+	}
+	forSeeds(t, 1000, func(g *random.Generator) string { return check(g.Untyped()) })
+}
+
+func TestReadingFromADecoder(t *testing.T) {
+	for _, text := range append(jsonTexts, `{}`, `[]`, `{"b":1,"a":{"c":9007199254740993}}`, `{"a":1e999}`, `{"a":`, "{\"\xff\":1}") {
+		checkText(t, []byte(text), probe.Decoded, reference.Decoded)
+	}
+}
