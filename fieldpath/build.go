@@ -102,28 +102,25 @@ var AssociativeListCandidateFieldNames = []string{"key", "id", "name"}
 func SetFromValue(v value.Value) *Set {
 	set, root := new(Set), link.NodeOf(v)
 	if datum.CheckDepth(root) == nil {
-		set.insertScalars(root, nil)
+		set.insertScalars(root)
 	}
-	return newSet(set.pack())
+	return newSet(packed.Compact(set.pack()))
 }
 
-func (s *Set) insertScalars(n datum.Node, path Path) {
-	switch n.Kind() {
-	case datum.Map:
-		for name, child := range n.Fields {
-			path = append(path, FieldNameElement(name))
-			s.insertScalars(child, path)
-			path = path[:len(path)-1]
+func (s *Set) insertScalars(n datum.Node) {
+	insert := func(element PathElement, child datum.Node) {
+		if kind := child.Kind(); kind == datum.Map || kind == datum.List {
+			s.Children.Descend(element).insertScalars(child)
+		} else {
+			s.Members.Insert(element)
 		}
-	case datum.List:
-		for i := range n.Len() {
-			item := n.At(i)
-			path = append(path, guessElement(item, i))
-			s.insertScalars(item, path)
-			path = path[:len(path)-1]
-		}
-	default:
-		s.Insert(path)
+	}
+	for name, child := range n.Fields {
+		insert(FieldNameElement(name), child)
+	}
+	for i := range n.Len() {
+		item := n.At(i)
+		insert(guessElement(item, i), item)
 	}
 }
 

@@ -25,12 +25,9 @@ func (s *SetNodeMap) Descend(pe PathElement) *Set {
 
 // Get returns a view of the set below pe, if there is one.
 func (s *SetNodeMap) Get(pe PathElement) (*Set, bool) {
-	if s.level == nil {
-		return nil, false
-	}
 	var room labelRoom
 	label, _ := pe.label(room[:0])
-	if s.level.children.Load() == nil && !s.level.packed.Find(label).HasBelow {
+	if _, _, found := s.level.findChild(label); !found {
 		return nil, false
 	}
 	return s.level.unpackChildren().get(label)
@@ -58,7 +55,7 @@ func (s *SetNodeMap) Iterate(f func(PathElement)) {
 // Size returns the number of members in all the sets.
 func (s *SetNodeMap) Size() (size int) {
 	for _, child := range s.level.eachChild {
-		size += child.content.Size() + child.unpacked.Size()
+		size += child.content.Size() + child.view.Size()
 	}
 	return size
 }
@@ -66,7 +63,7 @@ func (s *SetNodeMap) Size() (size int) {
 // Empty reports whether none of the sets has a member.
 func (s *SetNodeMap) Empty() bool {
 	for _, child := range s.level.eachChild {
-		if !child.content.IsEmpty() || !child.unpacked.Empty() {
+		if !child.content.IsEmpty() || !child.view.Empty() {
 			return false
 		}
 	}

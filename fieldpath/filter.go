@@ -29,11 +29,16 @@ func NewIncludeMatcherFilter(matchers ...*SetMatcher) Filter {
 	if len(matchers) == 0 {
 		return includeFilter{MatchAnySet()}
 	}
-	merged := matchers[0]
-	for _, matcher := range matchers[1:] {
-		merged = merged.Merge(matcher)
+	return includeFilter{mergeAll(matchers)}
+}
+
+// mergeAll goes by halves, since each merge copies both sides.
+func mergeAll(matchers []*SetMatcher) *SetMatcher {
+	if len(matchers) == 1 {
+		return matchers[0]
 	}
-	return includeFilter{merged}
+	half := len(matchers) / 2
+	return mergeAll(matchers[:half]).Merge(mergeAll(matchers[half:]))
 }
 
 type includeFilter struct{ matcher *SetMatcher }

@@ -56,26 +56,44 @@ func (s *slab[T]) take(n int) []T {
 	return part
 }
 
-// An elementMaker turns labels back into elements.
-type elementMaker struct{ names slab[string] }
+// An elementMaker turns labels back into elements. It copies their text, so that
+// an element which is kept does not keep its whole set alive.
+type elementMaker struct {
+	names slab[string]
+	texts slab[byte]
+}
+
+// Text of more bytes is allocated alone, since a slab keeps all its neighbours alive.
+const longestInSlab = 64
+
+func (m *elementMaker) copyOf(text string) string {
+	if len(text) > longestInSlab {
+		return strings.Clone(text)
+	}
+	copied := m.texts.take(len(text))
+	copy(copied, text)
+	return jsonwire.View(copied)
+}
 
 func (m *elementMaker) element(label packed.Label) PathElement {
 	switch label.Kind {
 	case packed.FieldLabel:
+		if len(label.Text) > longestInSlab {
+			return FieldNameElement(strings.Clone(label.Text))
+		}
 		name := &m.names.take(1)[0]
-		*name = label.Text
+		*name = m.copyOf(label.Text)
 		return PathElement{FieldName: name}
 	case packed.KeyLabel:
 		key := value.FieldList{}
-		for rest := label.Text; rest != ""; {
-			var data any
-			name, encoded := packed.CutName(rest)
-			data, rest = packed.CutValue(encoded)
+		label.Text = m.copyOf(label.Text)
+		for name, encoded := range label.KeyFields {
+			data, _ := packed.CutValue(encoded)
 			key = append(key, value.Field{Name: name, Value: value.NewValueInterface(data)})
 		}
 		return PathElement{Key: &key}
 	case packed.ValueLabel:
-		data, _ := packed.CutValue(label.Text)
+		data, _ := packed.CutValue(m.copyOf(label.Text))
 		return ValueElement(value.NewValueInterface(data))
 	case packed.IndexLabel:
 		return IndexElement(label.Position())

@@ -13,9 +13,19 @@ import (
 // from then on the unpacked form is the truth.
 type level struct {
 	packed  packed.Set
+	pile    *pile // if set, it stands for packed
 	members *sortedMap[struct{}]
 	// children is atomic because handing out a child counts as a read.
 	children atomic.Pointer[sortedMap[*Set]]
+	snapshot atomic.Pointer[snapshot]
+}
+
+// content returns the packed form, which later writes may have outdated.
+func (l *level) content() packed.Set {
+	if l.pile != nil {
+		return l.pile.joined()
+	}
+	return l.packed
 }
 
 // A storedSet is a Set and its level in one allocation.
@@ -43,60 +53,26 @@ func init() {
 	link.Element = func(label packed.Label) any { return new(elementMaker).element(label) }
 }
 
-// intact returns the packed form if it is still the whole truth.
+func (s *Set) isZero() bool { return s == nil || *s == Set{} }
+
+// isIntact reports whether the packed form is still the whole truth.
+func (s *Set) isIntact() bool {
+	if s.isZero() {
+		return true
+	}
+	l := s.Members.level
+	return l == s.Children.level && l.members == nil && l.children.Load() == nil
+}
+
+// intact returns the packed form if s is intact.
 func (s *Set) intact() (packed.Set, bool) {
-	if s == nil {
+	switch {
+	case s.isZero():
 		return "", true
+	case s.isIntact():
+		return s.Members.level.content(), true
 	}
-	switch l := s.Members.level; {
-	case l != s.Children.level:
-		return "", false
-	case l == nil:
-		return "", true
-	default:
-		return l.packed, l.members == nil && l.children.Load() == nil
-	}
-}
-
-func (s *Set) pack() packed.Set {
-	if content, ok := s.intact(); ok {
-		return content
-	}
-	out := packed.NewBuilder()
-	s.packInto(out)
-	return out.Finish()
-}
-
-// packInto interleaves members and children.
-func (s *Set) packInto(out *packed.Builder) {
-	members := s.Members.level.memberCursor()
-	member, more := members.next()
-	add := func(label packed.Label, content packed.Set, unpacked *Set) {
-		entry := packed.Entry{Label: label, HasBelow: true, Below: content}
-		for ; more; member, more = members.next() {
-			if order := member.Compare(label); order > 0 || entry.Member {
-				break
-			} else if order < 0 {
-				out.Leaf(member)
-				continue
-			}
-			entry.Label, entry.Member = member, true
-			entry.SpellBelow(label)
-		}
-		if unpacked == nil {
-			out.Add(&entry)
-			return
-		}
-		mark := out.OpenEntry(&entry)
-		unpacked.packInto(out)
-		out.CloseKeeping(mark, entry.Member)
-	}
-	for label, child := range s.Children.level.eachChild {
-		add(label, child.content, child.unpacked)
-	}
-	for ; more; member, more = members.next() {
-		out.Leaf(member)
-	}
+	return "", false
 }
 
 // A memberCursor steps through the members of a level in either form.
@@ -113,7 +89,7 @@ func (l *level) memberCursor() memberCursor {
 	case l.members != nil:
 		return memberCursor{runs: l.members.runs}
 	}
-	return memberCursor{entries: l.packed.Entries()}
+	return memberCursor{entries: l.content().Entries()}
 }
 
 func (c *memberCursor) next() (label packed.Label, ok bool) {
@@ -132,17 +108,43 @@ func (c *memberCursor) next() (label packed.Label, ok bool) {
 	return label, false
 }
 
-// A child is what lies below a label: content, unless it is unpacked.
+// A child is what lies below a label: a view if the level is unpacked, or else content.
 type child struct {
-	content  packed.Set
-	unpacked *Set
+	content packed.Set
+	view    *Set
 }
 
-func childOf(s *Set) child {
-	if content, ok := s.intact(); ok {
-		return child{content: content}
+func (c child) packed() (packed.Set, bool) {
+	if c.view != nil {
+		return c.view.intact()
 	}
-	return child{unpacked: s}
+	return c.content, true
+}
+
+// findMember returns a member as the level spells it.
+func (l *level) findMember(label packed.Label) (packed.Label, bool) {
+	switch {
+	case l == nil:
+		return packed.Label{}, false
+	case l.members != nil:
+		member, found := l.members.find(label)
+		return member.label, found
+	}
+	entry := l.content().Find(label)
+	return entry.Label, entry.Member
+}
+
+// findChild returns a child and its label, without unpacking anything.
+func (l *level) findChild(label packed.Label) (packed.Label, child, bool) {
+	if l == nil {
+		return packed.Label{}, child{}, false
+	}
+	if children := l.children.Load(); children != nil {
+		below, found := children.find(label)
+		return below.label, child{view: below.value}, found
+	}
+	entry := l.content().Find(label)
+	return entry.BelowLabel(), child{content: entry.Below}, entry.HasBelow
 }
 
 // eachChild yields the children without unpacking them.
@@ -151,10 +153,10 @@ func (l *level) eachChild(yield func(packed.Label, child) bool) {
 		return
 	}
 	if children := l.children.Load(); children != nil {
-		children.all(func(label packed.Label, s *Set) bool { return yield(label, childOf(s)) })
+		children.all(func(label packed.Label, s *Set) bool { return yield(label, child{view: s}) })
 		return
 	}
-	entries := l.packed.Entries()
+	entries := l.content().Entries()
 	for entries.Next() {
 		if entries.HasBelow && !yield(entries.BelowLabel(), child{content: entries.Below}) {
 			return
@@ -178,7 +180,7 @@ func (l *level) unpackChildren() *sortedMap[*Set] {
 		return children
 	}
 	children := new(sortedMap[*Set])
-	entries := l.packed.Entries()
+	entries := l.content().Entries()
 	for entries.Next() {
 		if entries.HasBelow {
 			children.push(entries.BelowLabel(), new(storedSet).hold(entries.Below))

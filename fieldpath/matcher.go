@@ -127,6 +127,10 @@ func (s *SetMatcher) addMatches(out *packed.Builder, content packed.Set) {
 		}
 		return
 	}
+	if len(s.members) > fewMatchers && !content.IsWiderThan(len(s.members)) {
+		s.addMatchesByEntry(out, content)
+		return
+	}
 	var room labelRoom
 	for i, member := range s.members {
 		if i == 0 || !member.Path.Equals(s.members[i-1].Path) {
@@ -137,12 +141,27 @@ func (s *SetMatcher) addMatches(out *packed.Builder, content packed.Set) {
 	}
 }
 
+const fewMatchers = 16
+
+// addMatchesByEntry serves a matcher that is wider than the level. Below a
+// wildcard, it meets every item of a list.
+func (s *SetMatcher) addMatchesByEntry(out *packed.Builder, content packed.Set) {
+	var room labelRoom
+	for entries := content.Entries(); entries.Next(); {
+		i, found := slices.BinarySearchFunc(s.members, entries.Label, func(member *SetMemberMatcher, wanted packed.Label) int {
+			label, _ := member.Path.label(room[:0])
+			return label.Compare(wanted)
+		})
+		if found {
+			s.members[i].Child.addEntry(out, &entries.Entry)
+		}
+	}
+}
+
 // addEntry adds an entry whose label matched, with what s matches below it.
 func (s *SetMatcher) addEntry(out *packed.Builder, entry *packed.Entry) {
-	if entry.Below.IsEmpty() {
-		entry.HasBelow = false
-	}
 	if !entry.HasBelow || s.matchesAll() {
+		entry.HasBelow = !entry.Below.IsEmpty()
 		out.Add(entry)
 		return
 	}

@@ -22,15 +22,9 @@ func (s *PathElementSet) Insert(pe PathElement) {
 
 // Has reports whether pe is in the set.
 func (s *PathElementSet) Has(pe PathElement) bool {
-	if s.level == nil {
-		return false
-	}
 	var room labelRoom
 	label, _ := pe.label(room[:0])
-	if s.level.members == nil {
-		return s.level.packed.Find(label).Member
-	}
-	_, found := s.level.members.get(label)
+	_, found := s.level.findMember(label)
 	return found
 }
 

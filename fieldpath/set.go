@@ -17,6 +17,10 @@ type Set struct {
 	Children SetNodeMap
 }
 
+// A set stays packed under Insert up to this many bytes. That makes small sets equal
+// under reflect.DeepEqual however they were built, which callers' tests rely on.
+const largestRepacked = 1 << 10
+
 // Insert adds p, but not the paths that lead to it.
 func (s *Set) Insert(p Path) {
 	if len(p) == 0 {
@@ -26,10 +30,20 @@ func (s *Set) Insert(p Path) {
 		shared := new(level)
 		s.Members.level, s.Children.level = shared, shared
 	}
-	for _, pe := range p[:len(p)-1] {
-		s = s.Children.Descend(pe)
+	for ; ; s, p = s.Children.Descend(p[0]), p[1:] {
+		switch l := s.Members.level; {
+		case l != nil && s.isIntact() && l.pile == nil && len(l.packed) < largestRepacked:
+			var room labelRoom
+			l.packed = packed.With(l.packed, len(p), func(i int) packed.Label {
+				label, _ := p[i].label(room[:0])
+				return label
+			})
+			return
+		case len(p) == 1:
+			s.Members.Insert(p[0])
+			return
+		}
 	}
-	s.Members.Insert(p[len(p)-1])
 }
 
 // Has reports whether p is a member.
@@ -41,7 +55,7 @@ func (s *Set) Has(p Path) bool {
 		}
 		children := s.Children.level.children.Load()
 		if children == nil {
-			return packedHas(s.Children.level.packed, p, room[:0])
+			return packedHas(s.Children.level.content(), p, room[:0])
 		}
 		label, _ := p[0].label(room[:0])
 		s, _ = children.get(label)
@@ -96,21 +110,28 @@ func (s *Set) Copy() *Set {
 // Equals reports whether the sets have the same members.
 func (s *Set) Equals(s2 *Set) bool { return packed.Equal(s.pack(), s2.pack()) }
 
-// Union returns the paths that are in either set.
-func (s *Set) Union(s2 *Set) *Set { return newSet(packed.Union(s.pack(), s2.pack())) }
-
 // Intersection returns the paths that are in both sets.
-func (s *Set) Intersection(s2 *Set) *Set { return newSet(packed.Intersection(s.pack(), s2.pack())) }
+func (s *Set) Intersection(s2 *Set) *Set {
+	if s.roughSize() > s2.roughSize() {
+		right := s2.pack()
+		return newSet(packed.Intersection(s.packWithin(right), right))
+	}
+	return s.against(s2, packed.Intersection)
+}
+
+// against applies an operation that looks at s2 only where s has paths.
+func (s *Set) against(s2 *Set, operation func(a, b packed.Set) packed.Set) *Set {
+	left := s.pack()
+	return newSet(operation(left, s2.packWithin(left)))
+}
 
 // Difference returns the paths of s that are not in s2. Only equal paths cancel:
 // {.a.b} less {.a} is {.a.b}.
-func (s *Set) Difference(s2 *Set) *Set { return newSet(packed.Difference(s.pack(), s2.pack())) }
+func (s *Set) Difference(s2 *Set) *Set { return s.against(s2, packed.Difference) }
 
 // RecursiveDifference returns the paths of s that neither are in s2 nor continue
 // a path in s2: {.a.b} less {.a} is empty.
-func (s *Set) RecursiveDifference(s2 *Set) *Set {
-	return newSet(packed.RecursiveDifference(s.pack(), s2.pack()))
-}
+func (s *Set) RecursiveDifference(s2 *Set) *Set { return s.against(s2, packed.RecursiveDifference) }
 
 // Leaves returns the members that no other member continues.
 func (s *Set) Leaves() *Set { return newSet(packed.Leaves(s.pack())) }

@@ -45,12 +45,24 @@ func (m *sortedMap[V]) search(label packed.Label) (run, i int, found bool) {
 	return run, i, false
 }
 
-func (m *sortedMap[V]) get(label packed.Label) (v V, found bool) {
-	run, i, found := m.search(label)
-	if found {
-		v = m.runs[run][i].value
+func (m *sortedMap[V]) find(label packed.Label) (slot[V], bool) {
+	if run, i, found := m.search(label); found {
+		return m.runs[run][i], true
 	}
-	return v, found
+	return slot[V]{}, false
+}
+
+func (m *sortedMap[V]) get(label packed.Label) (V, bool) {
+	s, found := m.find(label)
+	return s.value, found
+}
+
+// stamp grows with every change to the labels, and when the map comes to exist.
+func (m *sortedMap[V]) stamp() int {
+	if m == nil {
+		return 0
+	}
+	return m.size + 1
 }
 
 // place returns the value of label, which it adds if need be. The pointer is

@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/engine/link"
 )
 
 // A Conflict is a field that an apply would change, and the manager that owns it.
@@ -22,7 +24,9 @@ func (c Conflict) Error() string { return fmt.Sprintf("conflict with %q: %v", c.
 // Equals reports whether the managers and paths agree.
 func (c Conflict) Equals(c2 Conflict) bool { return c.Manager == c2.Manager && c.Path.Equals(c2.Path) }
 
-// Conflicts is the error of an apply that was refused. It is never wrapped.
+// Conflicts is the error of an apply that was refused. It is never wrapped. If the
+// paths would take more than 16 MiB and 64 times the size of their sets, the list
+// is cut short, and its last path is a field whose name says so.
 type Conflicts []Conflict
 
 // ConflictsFromManagers returns a conflict for each path of each manager, by
@@ -31,6 +35,28 @@ func ConflictsFromManagers(sets fieldpath.ManagedFields) Conflicts {
 	conflicts := Conflicts{}
 	for _, manager := range slices.Sorted(maps.Keys(sets)) {
 		for path := range sets[manager].Set().All() {
+			conflicts = append(conflicts, Conflict{manager, path.Copy()})
+		}
+	}
+	return conflicts
+}
+
+// listConflicts is ConflictsFromManagers with a budget. Each conflict holds its whole
+// path, so that a small object can have gigabytes of them.
+func listConflicts(sets fieldpath.ManagedFields) Conflicts {
+	const elementSize = int(unsafe.Sizeof(fieldpath.PathElement{}))
+	budget := 16 << 20
+	for _, owned := range sets {
+		budget += 64 * len(link.Pack(owned.Set()))
+	}
+	var conflicts Conflicts
+	for _, manager := range slices.Sorted(maps.Keys(sets)) {
+		for path := range sets[manager].Set().All() {
+			if budget < 0 {
+				// A caller who forces if it can excuse each path will not excuse this one.
+				return append(conflicts, Conflict{manager, fieldpath.MakePathOrDie("(and more conflicts, which are not listed)")})
+			}
+			budget -= len(manager) + len(path.String()) + elementSize*len(path)
 			conflicts = append(conflicts, Conflict{manager, path.Copy()})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
@@ -34,14 +35,6 @@ type owner struct {
 	set     packed.Set
 	// live is the live object in this version.
 	live *typed.TypedValue
-	// entry is the manager as it was passed in, until its set changes.
-	entry fieldpath.VersionedSet
-}
-
-func (o *owner) change(set packed.Set) {
-	if set != o.set {
-		o.set, o.entry = set, nil
-	}
 }
 
 // load takes in the managers, with their sets fitted to the present schema. Those
@@ -53,7 +46,7 @@ func (r *request) load(managers fieldpath.ManagedFields, incoming *typed.TypedVa
 	owners := make([]owner, 0, len(managers))
 	for name, entry := range managers {
 		if entry != nil {
-			owners = append(owners, owner{name: name, version: entry.APIVersion(), applied: entry.Applied(), entry: entry})
+			owners = append(owners, owner{name: name, version: entry.APIVersion(), applied: entry.Applied()})
 		}
 	}
 	slices.SortFunc(owners, func(a, b owner) int {
@@ -76,7 +69,7 @@ func (r *request) load(managers fieldpath.ManagedFields, incoming *typed.TypedVa
 		if live == nil {
 			continue
 		}
-		if err := o.reconcile(live); err != nil {
+		if err := o.reconcile(live, managers[o.name].Set()); err != nil {
 			return err
 		}
 		if o.name == r.manager {
@@ -91,11 +84,11 @@ func (r *request) load(managers fieldpath.ManagedFields, incoming *typed.TypedVa
 	return nil
 }
 
-func (o *owner) reconcile(live *typed.TypedValue) error {
-	o.live, o.set = live, link.Pack(o.entry.Set())
-	reconciled, err := typed.ReconcileFieldSetWithSchema(o.entry.Set(), live)
+func (o *owner) reconcile(live *typed.TypedValue, set *fieldpath.Set) error {
+	o.live, o.set = live, link.Pack(set)
+	reconciled, err := typed.ReconcileFieldSetWithSchema(set, live)
 	if reconciled != nil {
-		o.change(link.Pack(reconciled))
+		o.set = link.Pack(reconciled)
 	}
 	return err
 }
@@ -128,25 +121,24 @@ func (r *request) tracked(set packed.Set, version fieldpath.APIVersion) packed.S
 	if filter := r.IgnoreFilter[version]; filter != nil {
 		return link.Pack(filter.Filter(unpack(set)))
 	}
-	return packed.RecursiveDifference(set, link.Pack(r.IgnoredFields[version]))
+	if ignored := r.IgnoredFields[version]; ignored != nil {
+		return link.Pack(unpack(set).RecursiveDifference(ignored))
+	}
+	return set
 }
 
 // own gives the caller its new set.
 func (r *request) own(set packed.Set, applied bool) {
 	r.caller = owner{name: r.manager, version: r.version, applied: applied, set: set}
-	if set == r.last.set && applied == r.last.applied && r.version == r.last.version {
-		r.caller.entry = r.last.entry
-	}
 }
 
 // othersAt returns all that the other managers at one version own, joined with more.
 func (r *request) othersAt(version fieldpath.APIVersion, more ...packed.Set) packed.Set {
 	var room [8]packed.Set
 	sets := append(room[:0], more...)
-	for i := range r.others {
-		if r.others[i].version == version {
-			sets = append(sets, r.others[i].set)
-		}
+	first := sort.Search(len(r.others), func(i int) bool { return r.others[i].version >= version })
+	for i := first; i < len(r.others) && r.others[i].version == version; i++ {
+		sets = append(sets, r.others[i].set)
 	}
 	return packed.UnionOf(sets)
 }
@@ -173,15 +165,12 @@ func (r *request) othersShareVersion() bool {
 	return len(r.others) == 0 || r.others[0].version == r.version && r.others[len(r.others)-1].version == r.version
 }
 
-// managedFields returns the outcome, without empty sets.
+// managedFields returns the outcome, without empty sets. Every set is new, so that
+// writing to one cannot change the caller's.
 func (r *request) managedFields() fieldpath.ManagedFields {
 	managers := make(fieldpath.ManagedFields, len(r.others)+1)
 	add := func(o *owner) {
-		switch {
-		case o.set.IsEmpty():
-		case o.entry != nil:
-			managers[o.name] = o.entry
-		default:
+		if !o.set.IsEmpty() {
 			managers[o.name] = fieldpath.NewVersionedSet(unpack(o.set), o.version, o.applied)
 		}
 	}

@@ -53,7 +53,7 @@ func (r *request) settle(after *typed.TypedValue, atRequestVersion changes, forc
 			}
 		}
 		if missing {
-			o.change("")
+			o.set = ""
 			continue
 		}
 		taken := packed.Intersection(o.set, current.written)
@@ -63,10 +63,10 @@ func (r *request) settle(after *typed.TypedValue, atRequestVersion changes, forc
 			}
 			conflicts[o.name] = fieldpath.NewVersionedSet(unpack(taken), o.version, false)
 		}
-		o.change(packed.Difference(packed.Difference(o.set, taken), packed.Intersection(o.set, current.removed)))
+		o.set = packed.Difference(packed.Difference(o.set, taken), packed.Intersection(o.set, current.removed))
 	}
 	if conflicts != nil {
-		return ConflictsFromManagers(conflicts)
+		return listConflicts(conflicts)
 	}
 	return nil
 }

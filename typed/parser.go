@@ -50,8 +50,8 @@ func (p ParseableType) FromYAML(object YAMLObject, opts ...ValidationOptions) (*
 	if err := decodeOnly(object, &data, false); err != nil {
 		return nil, err
 	}
-	if faults := stringifyKeys(data); faults != nil {
-		return nil, faults
+	if fault := stringifyKeys(data); fault != nil {
+		return nil, fault.asError()
 	}
 	return p.FromUnstructured(data, opts...)
 }

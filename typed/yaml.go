@@ -1,6 +1,7 @@
 package typed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -32,15 +33,49 @@ func decodeOnly(text YAMLObject, target any, strict bool) error {
 	return err
 }
 
+// A keyFault is a key that has no name of its own.
+type keyFault struct {
+	message string
+	// steps is the path backwards. Prefixing it at each level would be quadratic.
+	steps []string
+}
+
+func (f *keyFault) within(step string) *keyFault {
+	f.steps = append(f.steps, step)
+	return f
+}
+
+func (f *keyFault) asError() ValidationErrors {
+	slices.Reverse(f.steps)
+	return ValidationErrors{{strings.Join(f.steps, ""), f.message}}
+}
+
+// earlier chooses between two faults in one map, whatever their order.
+func earlier(a, b *keyFault) *keyFault {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	for i, j := len(a.steps)-1, len(b.steps)-1; i >= 0 && j >= 0; i, j = i-1, j-1 {
+		if a.steps[i] < b.steps[j] {
+			return a
+		} else if a.steps[i] > b.steps[j] {
+			return b
+		}
+	}
+	if cmp.Or(len(a.steps)-len(b.steps), strings.Compare(a.message, b.message)) < 0 {
+		return a
+	}
+	return b
+}
+
 // stringifyKeys makes every key in data a string, in place. Of several faults it
 // returns the same one every time.
-func stringifyKeys(data any) (faults ValidationErrors) {
+func stringifyKeys(data any) (fault *keyFault) {
 	switch data := data.(type) {
 	case []any:
 		for i, item := range data {
-			faults = stringifyKeys(item)
-			if faults != nil {
-				return faults.WithPrefix(fmt.Sprintf("[%d]", i))
+			if below := stringifyKeys(item); below != nil {
+				return below.within(fmt.Sprintf("[%d]", i))
 			}
 		}
 	case map[any]any:
@@ -49,32 +84,29 @@ func stringifyKeys(data any) (faults ValidationErrors) {
 			_, isString := key.(string)
 			allStrings = allStrings && isString
 			if below := stringifyKeys(child); below != nil {
-				faults = append(faults, below.WithPrefix("."+datum.KeyText(key))...)
+				fault = earlier(fault, below.within("."+datum.KeyText(key)))
 			}
 		}
 		if !allStrings {
-			faults = append(faults, renameKeys(data)...)
+			fault = earlier(fault, renameKeys(data))
 		}
 	}
-	if len(faults) == 0 {
-		return nil
-	}
-	return ValidationErrors{slices.MinFunc(faults, func(a, b ValidationError) int { return strings.Compare(a.Error(), b.Error()) })}
+	return fault
 }
 
 // renameKeys refills the map, because a NaN key cannot be deleted.
-func renameKeys(data map[any]any) (faults ValidationErrors) {
+func renameKeys(data map[any]any) (fault *keyFault) {
 	renamed := make(map[any]any, len(data))
 	for key, child := range data {
 		name := datum.KeyText(key)
 		if key == nil {
-			faults = append(faults, ValidationError{ErrorMessage: "a key may not be null"})
+			fault = earlier(fault, &keyFault{message: "a key may not be null"})
 		} else if _, taken := renamed[name]; taken {
-			faults = append(faults, ValidationError{"." + name, "two keys read as this name"})
+			fault = earlier(fault, &keyFault{"two keys read as this name", []string{"." + name}})
 		}
 		renamed[name] = child
 	}
 	clear(data)
 	maps.Copy(data, renamed)
-	return faults
+	return fault
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
@@ -21,7 +20,17 @@ func (p *Plan) converted(address unsafe.Pointer) Node {
 			return Node{}
 		}
 	}
-	return Convert(holder.Interface().(json.Marshaler))
+	n := Convert(holder.Interface().(json.Marshaler))
+	if n.plan != nil || n.Err() != nil {
+		return n
+	}
+	switch n.raw.(type) {
+	case nil, string, int64, float64, bool:
+		return n
+	}
+	// ToUnstructured may return any Go value, and one that the type goes on using.
+	data := n.raw
+	return PlanOf(reflect.TypeFor[any]()).unconverted(unsafe.Pointer(&data))
 }
 
 // Convert asks a value for its JSON meaning, by the most direct way it offers.
@@ -37,7 +46,8 @@ func Convert(v json.Marshaler) Node {
 	case interface{ ToUnstructured() any }:
 		return Of(v.ToUnstructured())
 	}
-	text, err := v.MarshalJSON()
+	buffer, err := v.MarshalJSON()
+	text := string(buffer) // the next call may write to the same buffer
 	switch {
 	case err != nil:
 		return faulty(err)
@@ -51,12 +61,8 @@ func Convert(v json.Marshaler) Node {
 	return parseMarshaled(text)
 }
 
-func parseMarshaled(text []byte) Node {
-	valid := string(text)
-	if !utf8.ValidString(valid) {
-		valid = string([]rune(valid)) // replaces each bad byte, as encoding/json does
-	}
-	data, err := jsonwire.Decode(valid, jsonwire.Options{Integers: true})
+func parseMarshaled(text string) Node {
+	data, err := jsonwire.Decode(jsonwire.ValidUTF8(text), jsonwire.Options{Integers: true})
 	// The first byte decides what is expected, so leading space means a number.
 	expected := "number"
 	switch text[0] {
@@ -82,7 +88,7 @@ func parseMarshaled(text []byte) Node {
 //
 // Each read of a struct field makes its own, so goroutines never share one.
 type lazyJSON struct {
-	text   []byte
+	text   string
 	parsed *Node
 }
 
@@ -97,7 +103,7 @@ func (n Node) IsUnparsed() bool { return n.plan != nil && n.plan.form == formLaz
 // IsWellFormed checks the text of an unparsed Node without building anything.
 func (n Node) IsWellFormed() bool { return jsonwire.Valid(n.jsonText()) }
 
-func (n Node) jsonText() string { return jsonwire.View(n.raw.(*lazyJSON).text) }
+func (n Node) jsonText() string { return n.raw.(*lazyJSON).text }
 
 // Parsed returns n, or the data or Fault that its JSON text stands for.
 func (n Node) Parsed() Node {

@@ -52,6 +52,7 @@ const (
 	tagMap  // fields by name, then tagEnd; a field is a string and a value
 	tagNull
 	tagInvalid
+	tagShared // not a value, but fields of a key; see shared.go
 
 	numberSize = 9
 )
@@ -178,7 +179,7 @@ func CutValue(s string) (data any, rest string) {
 	case tagMap:
 		fields := map[string]any{}
 		for s = s[1:]; s[0] != tagEnd; {
-			name, encoded := CutName(s)
+			name, encoded := cutName(s)
 			fields[name], s = CutValue(encoded)
 		}
 		return fields, s[1:]
@@ -188,8 +189,37 @@ func CutValue(s string) (data any, rest string) {
 	return unsupported{}, s[1:]
 }
 
-// CutName decodes the name of the first field of a key. Its value follows.
-func CutName(s string) (name, rest string) { return cutSized(s[1:]) }
+// cutName decodes the name of the first field of a key or a map. Its value follows.
+func cutName(s string) (name, rest string) { return cutSized(s[1:]) }
+
+// cutToken takes off a scalar, a reference, or the start or end of a container.
+func cutToken(s string) (token, rest string) {
+	switch {
+	case s[0] == tagString:
+		_, rest = cutSized(s[1:])
+	case isNumber(s[0]):
+		rest = s[numberSize:]
+	case s[0] == tagShared:
+		rest = s[referenceSize:]
+	default:
+		rest = s[1:]
+	}
+	return s[:len(s)-len(rest)], rest
+}
+
+func skipValue(s string) (rest string) {
+	for open := 0; ; {
+		switch s[0] {
+		case tagList, tagMap:
+			open++
+		case tagEnd:
+			open--
+		}
+		if _, s = cutToken(s); open == 0 {
+			return s
+		}
+	}
+}
 
 // Compare orders labels as fieldpath orders path elements.
 func (l Label) Compare(other Label) int {
@@ -238,6 +268,8 @@ func compareEncoded(a, b string) int {
 		case isNumber(a[0]) && isNumber(b[0]):
 			order = cmp.Compare(numberAsFloat(a), numberAsFloat(b))
 			a, b = a[numberSize:], b[numberSize:]
+		case a[0] == tagShared || b[0] == tagShared:
+			return compareThroughReferences(a, b)
 		default:
 			order = int(a[0]) - int(b[0])
 			a, b = a[1:], b[1:]
@@ -249,19 +281,12 @@ func compareEncoded(a, b string) int {
 	return len(a) - len(b)
 }
 
-// HasHugeNumber reports whether the label holds a number that a float64 cannot
+// HasHugeNumber reports whether the label may hold a number that a float64 cannot
 // tell from its neighbours. Such a label may equal several distinct ones.
 func (l Label) HasHugeNumber() bool {
-	for s := l.Text; l.Kind != FieldLabel && s != ""; {
-		switch {
-		case s[0] == tagString:
-			_, s = cutSized(s[1:])
-		case !isNumber(s[0]):
-			s = s[1:]
-		case math.Abs(numberAsFloat(s)) >= 1<<53:
+	for s := l.Text; l.Kind != FieldLabel && s != ""; _, s = cutToken(s) {
+		if isNumber(s[0]) && math.Abs(numberAsFloat(s)) >= 1<<53 || s[0] == tagShared && referred(s).hasHugeNumber {
 			return true
-		default:
-			s = s[numberSize:]
 		}
 	}
 	return false
@@ -277,14 +302,13 @@ func (l Label) AppendText(dst []byte) []byte {
 		return append(append(dst, '.'), l.Text...)
 	case KeyLabel:
 		dst = append(dst, '[')
-		for s := l.Text; s != ""; {
-			name, encoded := CutName(s)
-			data, rest := CutValue(encoded)
-			dst = datum.AppendText(append(append(dst, name...), '='), datum.Of(data))
-			s = rest
-			if s != "" {
+		start := len(dst)
+		for name, encoded := range l.KeyFields {
+			if len(dst) > start {
 				dst = append(dst, ',')
 			}
+			data, _ := CutValue(encoded)
+			dst = datum.AppendText(append(append(dst, name...), '='), datum.Of(data))
 		}
 	case ValueLabel:
 		data, _ := CutValue(l.Text)

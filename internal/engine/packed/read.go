@@ -180,8 +180,8 @@ func (r *reader) key() {
 }
 
 func compareFieldNames(a, b string) int {
-	a, _ = CutName(a)
-	b, _ = CutName(b)
+	a, _ = cutName(a)
+	b, _ = cutName(b)
 	return strings.Compare(a, b)
 }
 

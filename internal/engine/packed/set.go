@@ -80,6 +80,12 @@ func (s Set) split() (entries, offsets string) {
 	return string(s[:start]), string(s[start:end])
 }
 
+// IsWiderThan reports whether the level is large, and has more than n entries.
+func (s Set) IsWiderThan(n int) bool {
+	_, offsets := s.split()
+	return len(offsets)/4 > n
+}
+
 // Entries returns a Cursor that stands before the first entry.
 func (s Set) Entries() Cursor {
 	entries, _ := s.split()
@@ -147,8 +153,7 @@ func (s Set) seek(label Label) string {
 	}
 	for offsets == "" && entries != "" {
 		found, rest := cutLabel(entries)
-		// Equal labels have one length, since all numbers have.
-		if len(found.Text) == len(label.Text) && found.Equal(label) {
+		if found.Equal(label) {
 			return entries
 		}
 		_, entries = cutBelow(entries[0], rest)
@@ -166,6 +171,14 @@ func cutBelow(header byte, s string) (below Set, rest string) {
 	}
 	end := 4 + uint32At(s, 0)
 	return Set(s[4:end]), s[end:]
+}
+
+func countEntries(entries string) (count int) {
+	for ; entries != ""; count++ {
+		_, rest := cutLabel(entries)
+		_, entries = cutBelow(entries[0], rest)
+	}
+	return count
 }
 
 // IsEmpty reports whether the set has no member at any depth.

@@ -79,12 +79,14 @@ func (l Label) AppendName(dst []byte) (_ []byte, err error) {
 		return append(append(dst, "f:"...), l.Text...), nil
 	case KeyLabel:
 		dst = append(dst, "k:{"...)
-		for s := l.Text; s != "" && err == nil; {
-			name, encoded := CutName(s)
-			dst = append(dialect.Current.AppendEscaped(append(dst, '"'), name), `":`...)
-			dst, s, err = appendJSONValue(dst, encoded)
-			if s != "" {
+		start := len(dst)
+		for name, encoded := range l.KeyFields {
+			if len(dst) > start {
 				dst = append(dst, ',')
+			}
+			dst = append(dialect.Current.AppendEscaped(append(dst, '"'), name), `":`...)
+			if dst, _, err = appendJSONValue(dst, encoded); err != nil {
+				break
 			}
 		}
 		return append(dst, '}'), err

@@ -43,11 +43,12 @@ func keyOf(ref schema.TypeRef) (key refKey) {
 type compiler struct {
 	schema *schema.Schema
 	// Finished types that were asked for. Readers take no lock.
-	byName atomic.Pointer[map[string]*Type]
+	byName map[string]*atomic.Pointer[Type] // the keys are fixed
 	byRef  sync.Map
 
 	mu         sync.Mutex
 	types      map[refKey]*Type
+	defaults   encodedDefaults
 	unfinished []*Type
 	otherRoots int
 }
@@ -63,13 +64,11 @@ func Of(s *schema.Schema, ref schema.TypeRef) *Type {
 	}
 	slot := link.CompiledSlot(s)
 	if slot.Load() == nil {
-		fresh := &compiler{schema: s, types: map[refKey]*Type{}}
-		fresh.byName.Store(&map[string]*Type{})
-		slot.CompareAndSwap(nil, fresh)
+		slot.CompareAndSwap(nil, newCompiler(s))
 	}
 	c := slot.Load().(*compiler)
-	if isPlainName(ref) {
-		if t, ok := (*c.byName.Load())[*ref.NamedType]; ok {
+	if named := c.placeOf(ref); named != nil {
+		if t := named.Load(); t != nil {
 			return t
 		}
 	} else if t, ok := c.byRef.Load(keyOf(ref)); ok {
@@ -78,29 +77,39 @@ func Of(s *schema.Schema, ref schema.TypeRef) *Type {
 	return c.compileRoot(ref)
 }
 
-func isPlainName(ref schema.TypeRef) bool {
-	return ref.NamedType != nil && ref.ElementRelationship == nil
+func newCompiler(s *schema.Schema) *compiler {
+	c := &compiler{schema: s, types: map[refKey]*Type{}, defaults: encodedDefaults{}}
+	c.byName = make(map[string]*atomic.Pointer[Type], len(s.Types))
+	places := make([]atomic.Pointer[Type], len(s.Types))
+	for i := range s.Types {
+		c.byName[s.Types[i].Name] = &places[i]
+	}
+	return c
+}
+
+// placeOf returns nil unless ref is just the name of one of the schema's types.
+func (c *compiler) placeOf(ref schema.TypeRef) *atomic.Pointer[Type] {
+	if ref.NamedType == nil || ref.ElementRelationship != nil {
+		return nil
+	}
+	return c.byName[*ref.NamedType]
 }
 
 func (c *compiler) compileRoot(ref schema.TypeRef) *Type {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	root := c.compile(ref)
-	for _, t := range c.unfinished {
-		t.finish()
-	}
+	finish(c.unfinished)
 	c.unfinished = nil
 
-	if isPlainName(ref) && root.Resolved {
-		byName := maps.Clone(*c.byName.Load())
-		byName[*ref.NamedType] = root
-		c.byName.Store(&byName)
+	if named := c.placeOf(ref); named != nil {
+		named.Store(root)
 		return root
 	}
 	c.otherRoots++
 	if c.otherRoots > maxOtherRoots {
 		c.byRef.Clear()
-		c.types, c.otherRoots = map[refKey]*Type{}, 0
+		c.types, c.defaults, c.otherRoots = map[refKey]*Type{}, encodedDefaults{}, 0
 	}
 	c.byRef.Store(keyOf(ref), root)
 	return root
@@ -186,30 +195,38 @@ func (c *compiler) compileMap(t *Type, m *schema.Map) {
 func (c *compiler) compileList(t *Type, list *schema.List) {
 	t.Item = c.compile(list.ElementType)
 	t.Associative = list.ElementRelationship == schema.Associative
-	for _, name := range slices.Sorted(slices.Values(list.Keys)) {
-		key := Key{name, datum.None()}
-		if item := t.Item.Atom.Map; item != nil {
-			if field, _ := item.FindField(name); field.Default != nil {
-				key.Default = datum.Of(field.Default)
+	t.setKeys(list.Keys, c.defaults)
+}
+
+// finish works out what needs the types below these to be complete.
+func finish(types []*Type) {
+	findWhichTakeAnything(types)
+	isBroken := func(part *Type) bool { return part != Undeclared && part.Problem != "" }
+	for _, t := range types {
+		t.TakesAnyMap = t.Atom.Map != nil && len(t.fields) == 0 && t.other.takesAnything
+		t.HasBrokenPart = isBroken(t.other) || isBroken(t.Item) ||
+			slices.ContainsFunc(t.fields, func(f Field) bool { return isBroken(f.Type) })
+	}
+}
+
+// findWhichTakeAnything assumes it of each type that is open at its own level, and
+// then takes it back from those that lead to one that is not.
+func findWhichTakeAnything(types []*Type) {
+	users := map[*Type][]*Type{}
+	for _, t := range types {
+		t.takesAnything = t.scalars[datum.String] && t.scalars[datum.Int] && t.shapes[datum.List] == AtomicList &&
+			t.Atom.Map != nil && len(t.fields) == 0
+		if t.takesAnything {
+			users[t.other] = append(users[t.other], t)
+			users[t.Item] = append(users[t.Item], t)
+		}
+	}
+	closed := slices.DeleteFunc(slices.Collect(maps.Keys(users)), func(t *Type) bool { return t.takesAnything })
+	for i := 0; i < len(closed); i++ {
+		for _, user := range users[closed[i]] {
+			if user.takesAnything {
+				user.takesAnything, closed = false, append(closed, user)
 			}
 		}
-		t.Keys = append(t.Keys, key)
 	}
-}
-
-// finish works out what needs the types below t to be complete.
-func (t *Type) finish() {
-	t.TakesAnyMap = t.Atom.Map != nil && len(t.fields) == 0 && t.other.takesAnything(map[*Type]bool{})
-	isBroken := func(part *Type) bool { return part != Undeclared && part.Problem != "" }
-	t.HasBrokenPart = isBroken(t.other) || isBroken(t.Item) ||
-		slices.ContainsFunc(t.fields, func(f Field) bool { return isBroken(f.Type) })
-}
-
-func (t *Type) takesAnything(assumed map[*Type]bool) bool {
-	if assumed[t] {
-		return true
-	}
-	assumed[t] = true
-	return t.scalars[datum.String] && t.scalars[datum.Int] && t.shapes[datum.List] == AtomicList &&
-		t.Atom.Map != nil && len(t.fields) == 0 && t.other.takesAnything(assumed) && t.Item.takesAnything(assumed)
 }

@@ -5,6 +5,7 @@ package shape
 import (
 	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 	"github.com/fieldmerge/fieldmerge/internal/engine/nameindex"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 	"github.com/fieldmerge/fieldmerge/schema"
 )
 
@@ -50,10 +51,14 @@ type Type struct {
 	fields []Field
 	other  *Type // of undeclared fields
 
+	takesAnything bool
+
 	// Item is the type of a list's items.
 	Item *Type
 	// Keys are the key fields, by name. An associative list without any is a set.
 	Keys []Key
+	// Defaults has the keys that have a default, encoded for labels.
+	Defaults *packed.Defaults
 
 	// Atom is what the reference resolved to, if Resolved.
 	Atom     schema.Atom
@@ -68,12 +73,6 @@ type Type struct {
 type Field struct {
 	Name string
 	Type *Type
-}
-
-// A Key is a key field of a list's items.
-type Key struct {
-	Name    string
-	Default datum.Node // None if the key is optional
 }
 
 // Inlined is the Name of a type that has none.

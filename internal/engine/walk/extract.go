@@ -54,10 +54,10 @@ func (w *walker) extractFields(n datum.Node, t *shape.Type, set packed.Set) map[
 }
 
 // WithKeyFields returns set with the key fields of every list item on the way to
-// a path that is in both set and present.
+// a path that is in both set and present. The result is only for Extract.
 func WithKeyFields(set, present packed.Set) packed.Set {
 	out := packed.NewBuilder()
-	addKeyFields(out, packed.Intersection(set, present))
+	addKeyFields(out, packed.Intersection(present, set))
 	return packed.Union(set, out.FinishUnsorted())
 }
 
@@ -65,10 +65,13 @@ func addKeyFields(out *packed.Builder, set packed.Set) {
 	entries := set.Entries()
 	for entries.Next() {
 		mark := out.Open(entries.Label)
-		for rest := entries.Label.Text; entries.Label.Kind == packed.KeyLabel && rest != ""; {
-			name, encoded := packed.CutName(rest)
-			_, rest = packed.CutValue(encoded)
-			out.Leaf(packed.Field(name))
+		if entries.Label.Kind == packed.KeyLabel {
+			// An item with anything below it is not kept whole, even if it omits every key field.
+			out.Leaf(packed.Label{Kind: packed.InvalidLabel})
+			var room [4]string
+			for _, name := range entries.Label.AppendOwnKeyNames(room[:0]) {
+				out.Leaf(packed.Field(name))
+			}
 		}
 		addKeyFields(out, entries.Below)
 		out.Close(mark, false)

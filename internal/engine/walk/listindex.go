@@ -76,35 +76,43 @@ func (w *walker) appendSetItem(n datum.Node, kind datum.Kind) error {
 // appendKey is the rule for keys: an absent field takes its default, and without
 // one it is left out. It is never null, which is a value like any other.
 func (w *walker) appendKey(n datum.Node, list *shape.Type) error {
-	start := len(w.labels)
-	for i := range list.Keys {
-		key := &list.Keys[i]
-		field := n.Get(key.Name)
-		if field.IsAbsent() {
-			if err := checkItemType(list.Item, key.Name); err != nil {
-				return err
-			}
-			field = key.Default
-		}
-		if !field.IsAbsent() {
-			w.labels = packed.AppendKeyField(w.labels, key.Name, field)
+	start, defaultsFrom := len(w.labels), 0
+	keys := list.KeysIn(n)
+	for i := range keys {
+		key := &keys[i]
+		if field := n.Get(key.Name); !field.IsAbsent() {
+			w.labels = packed.AppendKeyField(list.Defaults.Append(w.labels, defaultsFrom, key.Start), key.Name, field)
+			defaultsFrom = key.End
+		} else if list.Item.Atom.Map == nil {
+			return noDefaultError{list.Item, key}
 		}
 	}
+	w.labels = list.Defaults.Append(w.labels, defaultsFrom, list.Defaults.Len())
 	if len(w.labels) == start {
-		return fmt.Errorf("associative list with keys has an element that omits all key fields %q "+
-			"(and doesn't have default values for any key fields)", list.Atom.Keys)
+		return noKeyError{list}
 	}
 	return nil
 }
 
-func checkItemType(t *shape.Type, key string) error {
-	switch {
-	case !t.Resolved:
-		return fmt.Errorf("couldn't find default value for %v: invalid elementType for list", key)
-	case t.Atom.Map == nil:
-		return fmt.Errorf("couldn't find default value for %v: associative list may not have non-map types", key)
+// These two quote the schema, so they are worded only if they are reported.
+type (
+	noKeyError     struct{ list *shape.Type }
+	noDefaultError struct {
+		item *shape.Type
+		key  *shape.Key
 	}
-	return nil
+)
+
+func (e noKeyError) Error() string {
+	return fmt.Sprintf("associative list with keys has an element that omits all key fields %q "+
+		"(and doesn't have default values for any key fields)", e.list.Atom.Keys)
+}
+
+func (e noDefaultError) Error() string {
+	if !e.item.Resolved {
+		return fmt.Sprintf("couldn't find default value for %v: invalid elementType for list", e.key.Name)
+	}
+	return fmt.Sprintf("couldn't find default value for %v: associative list may not have non-map types", e.key.Name)
 }
 
 // A listIndex identifies the items of a list. Indexes are released in the
@@ -212,11 +220,15 @@ func (x listIndex) repeats() []bool {
 }
 
 func (w *walker) failItem(position int, err error) {
-	w.fail(fmt.Sprintf("element %d: %v", position, err))
+	if w.takesProblem() {
+		w.fail(fmt.Sprintf("element %d: %v", position, err))
+	}
 }
 
 func (w *walker) failRepeat(label packed.Label) {
-	w.fail("duplicate entries for key " + label.String())
+	if w.takesProblem() {
+		w.fail("duplicate entries for key " + label.String())
+	}
 }
 
 // checkIndex reports the items of a sorted index that have no identity, and

@@ -100,7 +100,7 @@ func keepsIdentity(n datum.Node, list *shape.Type, owned packed.Set) bool {
 		return true
 	}
 	keepsAField := false
-	for _, key := range list.Keys {
+	for _, key := range list.KeysIn(n) {
 		switch field := n.Get(key.Name); {
 		case field.IsAbsent():
 		case field.Kind() == datum.Map || field.Kind() == datum.List:

@@ -61,11 +61,3 @@ func (w *walker) reconcile(set packed.Set, t *shape.Type) bool {
 	}
 	return false
 }
-
-// failAnywhere is fail for an error that has no path.
-func (w *walker) failAnywhere(message string) {
-	w.stopped = !w.ordered
-	if w.ordered {
-		w.problems = append(w.problems, Problem{Message: message})
-	}
-}

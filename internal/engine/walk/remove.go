@@ -56,8 +56,11 @@ func (w *walker) remove(n datum.Node, t *shape.Type, set packed.Set) any {
 
 func (w *walker) removeFields(n datum.Node, t *shape.Type, set packed.Set) map[string]any {
 	kept, isGoMap := n.GoMap()
-	if !w.inPlace || !isGoMap {
-		kept = shallowCopy(n)
+	if !isGoMap || set.IsWiderThan(len(kept)) {
+		return w.rebuildFields(n, t, set)
+	}
+	if !w.inPlace {
+		kept = maps.Clone(kept)
 	}
 	entries := set.Entries()
 	for entries.Next() && entries.Label.Kind == packed.FieldLabel {
@@ -72,15 +75,22 @@ func (w *walker) removeFields(n datum.Node, t *shape.Type, set packed.Set) map[s
 	return kept
 }
 
-func shallowCopy(n datum.Node) map[string]any {
-	if fields, ok := n.GoMap(); ok {
-		return maps.Clone(fields)
-	}
-	fields := make(map[string]any, n.SizeHint())
+// rebuildFields goes by the fields and not by the set. A field of a struct is copied
+// whole, so it must not be copied before it is known to stay as it is. And repeated
+// items all have the same set, which may be far larger than each.
+func (w *walker) rebuildFields(n datum.Node, t *shape.Type, set packed.Set) map[string]any {
+	kept := make(map[string]any, n.SizeHint())
 	for name, child := range n.Fields {
-		fields[name] = child.Unstructured()
+		switch below, member := set.Step(packed.Field(name)); {
+		case member:
+		case below == "":
+			kept[name] = child.Unstructured()
+		default:
+			field, _ := t.Field(name)
+			kept[name] = w.remove(child, field, below)
+		}
 	}
-	return fields
+	return kept
 }
 
 // replaceField takes a name from a set. An assignment stores the key too, which

@@ -27,7 +27,7 @@ func (w *walker) retire(n datum.Node, t *shape.Type, claims Claims, keys []shape
 	case s == shape.GranularList:
 		return w.retireItems(n, t, claims)
 	}
-	var kept map[string]any
+	var fates map[string]fate
 	suspects := claims.Suspects.Entries()
 	for suspects.Next() && suspects.Label.Kind == packed.FieldLabel {
 		name := suspects.Label.Text
@@ -49,26 +49,40 @@ func (w *walker) retire(n datum.Node, t *shape.Type, claims Claims, keys []shape
 			}
 			goes = !v.isNamed && datum.Of(rest).Size()+datum.Of(rest).Len() == 0
 		}
-		if kept == nil {
-			kept = shallowCopy(n)
+		if fates == nil {
+			fates = map[string]fate{}
 		}
-		if goes {
-			delete(kept, name)
-		} else {
-			replaceField(kept, name, rest)
+		fates[name] = fate{data: rest, goes: goes, replaced: !goes}
+	}
+	if fates == nil {
+		return nil, false
+	}
+	kept := make(map[string]any, n.SizeHint())
+	for name, child := range n.Fields {
+		if f := fates[name]; !f.goes {
+			kept[name] = f.of(child)
 		}
 	}
-	return kept, kept != nil
+	return kept, true
+}
+
+// A fate is what becomes of a field or an item. The zero fate keeps it as it is.
+type fate struct {
+	data           any
+	goes, replaced bool
+}
+
+func (f fate) of(n datum.Node) any {
+	if f.replaced {
+		return f.data
+	}
+	return n.Unstructured()
 }
 
 // identifies reports whether an item would get another key without this field.
 func identifies(name string, field datum.Node, keys []shape.Key) bool {
-	for _, key := range keys {
-		if key.Name == name {
-			return !datum.Equal(field, key.Default)
-		}
-	}
-	return false
+	named := shape.KeysNamed(keys, name)
+	return len(named) > 0 && !datum.Equal(field, named[0].Default)
 }
 
 // leavesTrace reports whether a declared field puts anything in a field set.
@@ -89,10 +103,6 @@ func leavesTrace(n datum.Node, t *shape.Type, depth int) bool {
 func (w *walker) retireItems(list datum.Node, t *shape.Type, claims Claims) (data any, changed bool) {
 	x := w.sortedIndex(list, t)
 	defer w.releaseIndex(x)
-	type fate struct {
-		data           any
-		goes, replaced bool
-	}
 	fates := make([]fate, len(x.items))
 	for group, rest := cutGroup(x.items); len(group) > 0; group, rest = cutGroup(rest) {
 		suspect := claims.Suspects.Find(group[0].label)
@@ -113,10 +123,8 @@ func (w *walker) retireItems(list datum.Node, t *shape.Type, claims Claims) (dat
 	}
 	kept := make([]any, 0, len(fates))
 	for i, f := range fates {
-		if f.replaced {
-			kept = append(kept, f.data)
-		} else if !f.goes {
-			kept = append(kept, list.At(i).Unstructured())
+		if !f.goes {
+			kept = append(kept, f.of(list.At(i)))
 		}
 	}
 	return kept, true

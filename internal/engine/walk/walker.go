@@ -4,7 +4,6 @@
 package walk
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
@@ -31,14 +30,13 @@ type Facts struct {
 // ObjectOf returns what a *typed.TypedValue holds. Package typed sets it.
 var ObjectOf func(typedValue any) Object
 
-// A Problem is a fault at a path.
-type Problem struct{ Path, Message string }
-
 type walker struct {
-	path     []packed.Label // kept only by walks that need it
-	depth    int
-	deepest  int
-	problems []Problem
+	path    []packed.Label // kept only by walks that need it
+	depth   int
+	deepest int
+
+	problems     []Problem
+	problemBytes int
 	// ordered is set for the second pass, which reports problems. The first
 	// follows Go's map order and stops at any.
 	ordered bool
@@ -119,20 +117,11 @@ func (w *walker) release() {
 	used := w.fields.reset() + w.items.reset() + w.numbers.reset() + w.deepest
 	held := cap(w.fields.elements) + cap(w.items.elements) + cap(w.numbers.elements) + cap(w.path) + cap(w.labels)/elementSize
 	clear(w.path[:min(w.deepest, cap(w.path))])
-	w.problems, w.ordered, w.stopped, w.deepest, w.operation = nil, false, false, 0, operation{}
+	w.problems, w.problemBytes, w.ordered, w.stopped = nil, 0, false, false
+	w.labels, w.deepest, w.operation = w.labels[:0], 0, operation{}
 	if w.usage.Keep(used*elementSize, held*elementSize) {
 		walkers.Put(w)
 	}
-}
-
-// run calls pass once, and if that fails once more in a fixed order, so that the
-// same input always gives the same problems and good input pays for no sorting.
-func (w *walker) run(pass func()) []Problem {
-	if pass(); w.stopped {
-		w.ordered, w.stopped, w.problems = true, false, nil
-		pass()
-	}
-	return w.problems
 }
 
 // enter descends by one label. Whatever it returns, leave must follow.
@@ -164,33 +153,6 @@ func (w *walker) shallower() bool {
 	return !w.stopped
 }
 
-func (w *walker) failTooDeep() {
-	w.problems = nil
-	w.fail(datum.ErrTooDeep.Error())
-	w.stopped = true
-}
-
-func (w *walker) fail(message string) {
-	w.stopped = w.stopped || !w.ordered
-	if !w.stopped {
-		w.problems = append(w.problems, Problem{w.pathText(), message})
-	}
-}
-
-// pathText cuts the middle out of a path that nobody could read.
-func (w *walker) pathText() string {
-	const longest, kept = 1000, 10
-	var text []byte
-	for i := 0; i < len(w.path); i++ {
-		if i == kept && len(w.path) > longest {
-			text = fmt.Appendf(text, "...(%d levels)...", len(w.path)-2*kept)
-			i = len(w.path) - kept
-		}
-		text = w.path[i].AppendText(text)
-	}
-	return string(text)
-}
-
 // sortedFields returns a run of the fields stack, which the caller releases.
 func (w *walker) sortedFields(n datum.Node) []datum.Field {
 	start := len(w.fields.elements)
@@ -203,14 +165,6 @@ func (w *walker) zip(left, right datum.Node, visit func(string, datum.Node, datu
 		datum.ZipSorted(left, right, visit)
 	} else {
 		datum.Zip(left, right, visit)
-	}
-}
-
-// checkReadable reports a Go value that could not be read, in data that was not
-// validated. It would pass for an empty container.
-func (w *walker) checkReadable(n datum.Node) {
-	if err := n.Parsed().Err(); err != nil {
-		w.fail(err.Error())
 	}
 }
 

@@ -178,16 +178,8 @@ func (t Type) KeyedBy(names []string) Type {
 	if t.List == nil {
 		t = TypeOf(typed.DeducedParseableType, nil)
 	}
-	list := *t.compiled
-	list.Atom = schema.Atom{List: &schema.List{ElementRelationship: schema.Associative, Keys: names}}
-	list.Associative, list.Keys = true, make([]shape.Key, len(names))
-	for i, name := range names {
-		list.Keys[i] = shape.Key{Name: name, Default: datum.None()}
-		if fallback := t.Item().Default(name); fallback != nil {
-			list.Keys[i].Default = datum.Of(fallback)
-		}
-	}
-	return Type{Atom: list.Atom, Definition: t.Definition, compiled: &list}
+	list := t.compiled.KeyedBy(names)
+	return Type{Atom: list.Atom, Definition: t.Definition, compiled: list}
 }
 
 // Identify returns the element by which the engine names an item of a keyed
