@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/engine/link"
@@ -25,7 +24,7 @@ func (c Conflict) Error() string { return fmt.Sprintf("conflict with %q: %v", c.
 func (c Conflict) Equals(c2 Conflict) bool { return c.Manager == c2.Manager && c.Path.Equals(c2.Path) }
 
 // Conflicts is the error of an apply that was refused. It is never wrapped. If the
-// paths would take more than 16 MiB and 64 times the size of their sets, the list
+// paths would take more than 4 MiB and 64 times the size of their sets, the list
 // is cut short, and its last path is a field whose name says so.
 type Conflicts []Conflict
 
@@ -44,8 +43,7 @@ func ConflictsFromManagers(sets fieldpath.ManagedFields) Conflicts {
 // listConflicts is ConflictsFromManagers with a budget. Each conflict holds its whole
 // path, so that a small object can have gigabytes of them.
 func listConflicts(sets fieldpath.ManagedFields) Conflicts {
-	const elementSize = int(unsafe.Sizeof(fieldpath.PathElement{}))
-	budget := 16 << 20
+	budget := 4 << 20
 	for _, owned := range sets {
 		budget += 64 * len(link.Pack(owned.Set()))
 	}
@@ -56,11 +54,23 @@ func listConflicts(sets fieldpath.ManagedFields) Conflicts {
 				// A caller who forces if it can excuse each path will not excuse this one.
 				return append(conflicts, Conflict{manager, fieldpath.MakePathOrDie("(and more conflicts, which are not listed)")})
 			}
-			budget -= len(manager) + len(path.String()) + elementSize*len(path)
+			budget -= len(manager) + roughBytes(path)
 			conflicts = append(conflicts, Conflict{manager, path.Copy()})
 		}
 	}
 	return conflicts
+}
+
+// roughBytes is what a path takes, in memory and as text.
+func roughBytes(path fieldpath.Path) int {
+	const perElement, perKeyField = 32, 64
+	bytes := len(path.String()) + perElement*len(path)
+	for _, element := range path {
+		if element.Key != nil {
+			bytes += perKeyField * len(*element.Key)
+		}
+	}
+	return bytes
 }
 
 // Error lists the paths under their managers.

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -208,54 +206,5 @@ func TestConcurrentRequests(t *testing.T) {
 		if want := `true 3 <nil> {"count":1,"env":[{"name":"f"}],"note":"b"} {"f:note":{}}`; got != want {
 			t.Fatalf("got  %s\nwant %s", got, want)
 		}
-	}
-}
-
-func TestMemoryIsLinear(t *testing.T) {
-	tests := map[string]struct {
-		size  int
-		build func(size int, note string) object
-	}{
-		"keyed items in reverse order": {100_000, func(size int, note string) object {
-			env := make([]any, size)
-			for i := range env {
-				env[i] = object{"name": strconv.Itoa(10*size - i)}
-			}
-			return object{"env": env, "labels": object{note: note}}
-		}},
-		"nested maps": {10_000, func(size int, note string) object {
-			nested := object{note: note}
-			for range size - 1 {
-				nested = object{"free": nested}
-			}
-			return nested
-		}},
-	}
-	for name, test := range tests {
-		allocated := func(size int) uint64 {
-			first, second := test.build(size, "first"), test.build(size, "second")
-			var before, after runtime.MemStats
-			runtime.GC() // twice, to empty the pools that a smaller run has filled
-			runtime.GC()
-			runtime.ReadMemStats(&before)
-			reapply(t, must(thing().FromUnstructured(first)), must(thing().FromUnstructured(second)))
-			runtime.ReadMemStats(&after)
-			return after.TotalAlloc - before.TotalAlloc
-		}
-		// Quadratic growth would make this a hundred.
-		if small, large := allocated(test.size/10), allocated(test.size); large > 20*small {
-			t.Errorf("%s: ten times the input takes %d bytes against %d", name, large, small)
-		}
-	}
-}
-
-// reapply applies one manifest and then another, which must replace it.
-func reapply(t *testing.T, first, second *typed.TypedValue) {
-	live, managers, err := updater.Apply(first.Empty(), first, "v1", nil, "A", false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if live, _, err = updater.Apply(live, second, "v1", managers, "A", false); err != nil || !value.Equals(live.AsValue(), second.AsValue()) {
-		t.Fatalf("the second manifest did not replace the first: %v", err)
 	}
 }

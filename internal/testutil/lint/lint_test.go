@@ -48,7 +48,7 @@ var layers = []struct{ name, packages string }{
 	{"files and scenarios", `internal/manifest internal/fixture internal/fixture/engine`},
 	{"command", `internal/cli/term internal/cli/cluster/undo internal/cli/cluster internal/cli/input/query internal/cli/input
 		internal/cli/view internal/cli cmd/fieldmerge`},
-	{"tests and tools", `internal/testutil/random internal/testutil/recorded internal/testutil/recorded/replay
+	{"tests and tools", `internal/testutil/heap internal/testutil/random internal/testutil/recorded internal/testutil/recorded/replay
 		internal/testutil/lint hack/pictures hack/release`},
 }
 

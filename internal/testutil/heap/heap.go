@@ -1,0 +1,27 @@
+// Package heap measures memory for tests, which must not run in parallel.
+package heap
+
+import "runtime"
+
+func settled() (stats runtime.MemStats) {
+	runtime.GC() // twice, to empty the pools of scratch space
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return stats
+}
+
+// Allocated returns the bytes that f allocates, garbage included.
+func Allocated(f func()) int {
+	before := settled()
+	f()
+	var after runtime.MemStats
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
+
+// Retained returns by how many bytes f makes the live heap grow.
+func Retained(f func()) int {
+	before := settled()
+	f()
+	return int(settled().HeapAlloc) - int(before.HeapAlloc)
+}
