@@ -2,7 +2,6 @@ package schema
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -53,7 +52,7 @@ func (ps Problems) Error() string {
 //   - associative lists whose items have no identity;
 //   - defaults of the wrong type.
 //
-// It returns nil or [Problems].
+// It returns nil or [Problems]. After 1 MiB of them, the last says that there are more.
 func Check(s *Schema) error {
 	c := checker{schema: s, maps: map[*Map]bool{}, lists: map[*List]bool{}}
 	defined := map[string]bool{}
@@ -78,18 +77,27 @@ type checker struct {
 	schema   *Schema
 	typeName string
 	path     []string
-	problems Problems
+
+	problems     Problems
+	problemBytes int
+	isFull       bool
 	// A schema built in Go can share inline types, or tie them in a cycle.
 	maps  map[*Map]bool
 	lists map[*List]bool
 }
 
+// Each problem holds its whole path, so that a small schema can have gigabytes of them.
+const problemBudget = 1 << 20
+
 func (c *checker) report(format string, args ...any) {
-	c.problems = append(c.problems, Problem{
-		Type:    c.typeName,
-		Path:    strings.Join(c.path, ""),
-		Message: fmt.Sprintf(format, args...),
-	})
+	switch {
+	case c.isFull:
+	case c.problemBytes > problemBudget:
+		c.problems, c.isFull = append(c.problems, Problem{Type: c.typeName, Message: "there are more problems, which are not listed"}), true
+	default:
+		problem := Problem{Type: c.typeName, Path: strings.Join(c.path, ""), Message: fmt.Sprintf(format, args...)}
+		c.problems, c.problemBytes = append(c.problems, problem), c.problemBytes+len(problem.Error())
+	}
 }
 
 func (c *checker) below(step string, check func()) {
@@ -210,11 +218,13 @@ func (c *checker) keys(l *List) {
 	if known && item.Map == nil && len(l.Keys) > 0 {
 		c.report("the list has keys, but its items are not maps")
 	}
-	for i, key := range l.Keys {
-		if slices.Contains(l.Keys[:i], key) {
+	listed := make(map[string]bool, len(l.Keys))
+	for _, key := range l.Keys {
+		if listed[key] {
 			c.report("key %q is listed twice", key)
 			continue
 		}
+		listed[key] = true
 		if item.Map == nil {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // maxDefaultDepth ends the check of a default that contains itself.
@@ -46,7 +47,7 @@ func (c *checker) listMisfit(items []any, shapes Atom, depth int) string {
 	}
 	for i, item := range items {
 		if misfit := c.misfit(item, shapes.List.ElementType, depth+1); misfit != "" {
-			return fmt.Sprintf("item %d: %s", i, misfit)
+			return within(fmt.Sprintf("item %d", i), misfit)
 		}
 	}
 	return ""
@@ -64,10 +65,22 @@ func (c *checker) mapMisfit(entries map[string]any, shapes Atom, depth int) stri
 			return fmt.Sprintf("field %q is not declared", name)
 		}
 		if misfit := c.misfit(entries[name], ref, depth+1); misfit != "" {
-			return fmt.Sprintf("field %q: %s", name, misfit)
+			return within(fmt.Sprintf("field %q", name), misfit)
 		}
 	}
 	return ""
+}
+
+// within leaves out the outer steps of a long way, which each level would copy.
+func within(step, misfit string) string {
+	const longest, cut = 1000, "...: "
+	switch {
+	case len(misfit) <= longest:
+		return step + ": " + misfit
+	case strings.HasPrefix(misfit, cut):
+		return misfit
+	}
+	return cut + misfit
 }
 
 func scalarMisfit(kind Scalar, got string, shapes Atom) string {

@@ -3,6 +3,8 @@ package schema_test
 import (
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -135,4 +137,17 @@ func ExampleCheck() {
 	// 2 problems in the schema:
 	//   type "service", at .ports: key "protocol" is not a field of the list's items
 	//   type "service", at .ports[*].port: the default has the wrong type: want numeric, got the string "http"
+}
+
+func TestProblemsHaveABudget(t *testing.T) {
+	missing := "missing"
+	fields := make([]schema.StructField, 5000)
+	for i := range fields {
+		fields[i] = schema.StructField{Name: strconv.Itoa(i), Type: schema.TypeRef{NamedType: &missing}}
+	}
+	long := schema.TypeDef{Name: strings.Repeat("k", 60_000), Atom: schema.Atom{Map: &schema.Map{Fields: fields}}}
+	text := schema.Check(&schema.Schema{Types: []schema.TypeDef{long}}).Error()
+	if len(text) > 2<<20 || !strings.HasSuffix(text, "there are more problems, which are not listed") {
+		t.Errorf("the message has %d bytes, and ends in %q", len(text), text[len(text)-60:])
+	}
 }

@@ -75,7 +75,7 @@ func main() {
 	fmt.Printf("%d cases\n", r.cases)
 	fmt.Printf("most heap: %.0f%% of the limit, in %s\n", 100*r.heap.figure, r.heap.of)
 	if !*memoryOnly {
-		fmt.Printf("most growth: time per byte %.1f times that of the small input, in %s\n", r.growth.figure, r.growth.of)
+		fmt.Printf("most growth: time %.1f times as fast as size, in %s\n", r.growth.figure, r.growth.of)
 		fmt.Printf("most time: %.2f s, in %s\n", r.seconds.figure, r.seconds.of)
 	}
 	if r.over > 0 || r.cases == 0 {
@@ -91,13 +91,13 @@ func (r *report) judge(name string, op operation, inputOf func(size int) *input)
 	}
 	large := inputOf(fitting)
 	cost := measure(op, large)
-	heap, growth := float64(cost.heap)/float64(heapAllowance+heapFactor*cost.bytes), 0.0
+	heap, growth := float64(cost.heap)/float64(heapAllowance+heapFactor*(cost.input+cost.text)), 0.0
 	if !*memoryOnly && cost.cpu > shortest {
 		small := inputOf(fitting / shrink)
-		growth = cost.perByte() / measure(op, small).perByte()
+		growth = cost.growthFrom(measure(op, small))
 		// A second opinion, since one collection more or less can double a time.
 		if growth > mostGrowth {
-			growth = min(growth, measure(op, large).perByte()/measure(op, small).perByte())
+			growth = min(growth, measure(op, large).growthFrom(measure(op, small)))
 		}
 	}
 	r.cases++
@@ -110,6 +110,6 @@ func (r *report) judge(name string, op operation, inputOf func(size int) *input)
 		r.over++
 	}
 	if verdict != "ok" || *only != "" {
-		fmt.Printf("%-4s %s: %d bytes, %d MiB, %v, growth %.1f\n", verdict, name, cost.bytes, cost.heap>>20, cost.cpu.Round(time.Millisecond), growth)
+		fmt.Printf("%-4s %s: %d bytes, %d MiB, %v, growth %.1f\n", verdict, name, cost.input+cost.text, cost.heap>>20, cost.cpu.Round(time.Millisecond), growth)
 	}
 }

@@ -10,12 +10,16 @@ import (
 
 // A cost is what one operation took.
 type cost struct {
-	bytes int // of input and output
-	heap  int // at the peak, above what was in use before
-	cpu   time.Duration
+	input, text int // in bytes; see operation
+	heap        int // at the peak, above what was in use before
+	cpu         time.Duration
 }
 
-func (c cost) perByte() float64 { return c.cpu.Seconds() / float64(c.bytes) }
+// growthFrom returns how much faster the time grew than the input and the text did.
+func (c cost) growthFrom(small cost) float64 {
+	larger := max(float64(c.input)/float64(small.input), float64(c.text)/float64(max(small.text, 1)))
+	return c.cpu.Seconds() / small.cpu.Seconds() / larger
+}
 
 func measure(op operation, in *input) cost {
 	run := op.prepare(in)
@@ -38,10 +42,10 @@ func measure(op operation, in *input) cost {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	start := threadTime()
-	output := run()
+	text := run()
 	cpu := threadTime() - start
 	close(done)
-	return cost{bytes: in.bytes + output, heap: <-peak - before, cpu: cpu}
+	return cost{input: in.bytes, text: text, heap: <-peak - before, cpu: cpu}
 }
 
 // inUse includes stacks, and garbage that is not collected yet.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/merge"
@@ -56,6 +57,16 @@ func (in *input) outcome(err error) {
 var schemaOperations = []operation{
 	plain("NewParser", func(in *input) { must(typed.NewParser(in.schemaText)) }),
 	plain("schema.Check", func(in *input) { _ = schema.Check(in.root.Schema) }),
+	{name: "schema.Check, with faults", prepare: func(in *input) func() int {
+		// The object is the default of a field, and each of its errors is also a dangling name.
+		fields, missing := []schema.StructField{{Name: "a", Type: in.root.TypeRef, Default: in.live.AsValue().Unstructured()}}, "missing"
+		for i := range in.errors / 4 {
+			fields = append(fields, schema.StructField{Name: name(i), Type: schema.TypeRef{NamedType: &missing}})
+		}
+		faulty := schema.TypeDef{Name: strings.Repeat("k", in.keyLength), Atom: schema.Atom{Map: &schema.Map{Fields: fields}}}
+		s := &schema.Schema{Types: append(slices.Clone(in.root.Schema.Types), faulty, faulty)}
+		return func() int { _ = schema.Check(s).Error(); return 0 }
+	}},
 	{name: "Schema.Equals", prepare: func(in *input) func() int {
 		other := &must(typed.NewParser(in.schemaText)).Schema
 		return func() int { in.root.Schema.Equals(other); return 0 }
