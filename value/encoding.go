@@ -23,6 +23,9 @@ func FromJSONFast(input []byte) (Value, error) { return FromJSON(input) }
 // ToJSON writes v as compact JSON with sorted keys.
 func ToJSON(v Value) ([]byte, error) {
 	text, err := datum.AppendJSON(nil, nodeOf(v), dialect.Current.Spelling)
+	if err == nil {
+		err = dialect.Current.CheckCleaned(text)
+	}
 	if err != nil {
 		return nil, dialect.Current.ValuePrefix.Wrap(err)
 	}

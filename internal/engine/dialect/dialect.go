@@ -27,6 +27,8 @@ type Dialect struct {
 	// KeepsSetOnError makes Set.FromJSON leave its receiver alone if the set is
 	// malformed. Text after a whole set does not count.
 	KeepsSetOnError bool
+	// SkipsAnyNumber lets 1e999 pass in the parts of FieldsV1 that are ignored.
+	SkipsAnyNumber bool
 	// SkipsEqualValues makes Compare overlook faults that both sides share.
 	SkipsEqualValues bool
 
@@ -53,6 +55,7 @@ var V7 = Dialect{
 	WidensFloat32:     true,
 	FieldListIsObject: true,
 	KeepsSetOnError:   true,
+	SkipsAnyNumber:    true,
 	SkipsEqualValues:  true,
 	ShortName:         "key must be 2 characters long",
 	SyntaxPrefix:      "jsontext: ",

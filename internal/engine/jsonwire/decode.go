@@ -35,7 +35,7 @@ func Decode(text string, options Options) (any, error) {
 // Valid reports whether text is one JSON value.
 func Valid(text string) bool {
 	s := Scanner{text: text}
-	s.Skip()
+	s.Skip(false)
 	return s.End() == nil
 }
 
@@ -89,12 +89,13 @@ func (o Options) keep(s string) string {
 	return s
 }
 
-// Skip checks the next value and passes over it.
-func (s *Scanner) Skip() {
-	s.skip(0)
+// Skip checks the next value and passes over it. A number must fit in a float64,
+// unless anyNumber is set.
+func (s *Scanner) Skip(anyNumber bool) {
+	s.skip(anyNumber, 0)
 }
 
-func (s *Scanner) skip(depth int) {
+func (s *Scanner) skip(anyNumber bool, depth int) {
 	if depth > MaxDepth {
 		s.Fail(ErrTooDeep)
 	}
@@ -104,16 +105,42 @@ func (s *Scanner) skip(depth int) {
 	case '{':
 		for more := s.Begin('{', '}'); more; more = s.More('}') {
 			if _, isEmpty := s.NameOfEmptyObject(); !isEmpty {
-				s.skip(depth + 1)
+				s.skip(anyNumber, depth+1)
 			}
 		}
 	case '[':
 		for more := s.Begin('[', ']'); more; more = s.More(']') {
-			s.skip(depth + 1)
+			s.skip(anyNumber, depth+1)
 		}
 	default:
-		if !s.Word("null") && !s.Word("true") && !s.Word("false") {
+		switch {
+		case s.Word("null") || s.Word("true") || s.Word("false"):
+		case anyNumber:
+			s.numberText()
+		default:
 			s.Float()
 		}
+	}
+}
+
+// checkNames passes over a value that we wrote, and fails if an object repeats a name.
+func (s *Scanner) checkNames() {
+	switch s.Peek() {
+	case '{':
+		seen := map[string]bool{}
+		for more := s.Begin('{', '}'); more; more = s.More('}') {
+			name := s.Name()
+			if seen[name] {
+				s.Fail(fmt.Errorf("duplicate object member name %q", name))
+			}
+			seen[name] = true
+			s.checkNames()
+		}
+	case '[':
+		for more := s.Begin('[', ']'); more; more = s.More(']') {
+			s.checkNames()
+		}
+	default:
+		s.Skip(true)
 	}
 }

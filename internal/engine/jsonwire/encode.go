@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -31,6 +32,17 @@ func (sp Spelling) Clean(s string) string {
 		return ValidUTF8(s)
 	}
 	return s
+}
+
+// CheckCleaned fails if cleaning has given two fields of an object in text, which
+// was written in this spelling, the same name.
+func (sp Spelling) CheckCleaned(text []byte) error {
+	if !sp.ReplacesInvalidUTF8 || !strings.Contains(View(text), "\ufffd") {
+		return nil
+	}
+	s := Scanner{text: View(text)}
+	s.checkNames()
+	return s.End()
 }
 
 // ValidUTF8 replaces each invalid byte of s by U+FFFD, as encoding/json does.

@@ -89,7 +89,7 @@ func (r *reader) level(depth int) (member bool) {
 		}
 		if !known {
 			if !isLeaf {
-				in.Skip()
+				in.Skip(dialect.Current.SkipsAnyNumber)
 			}
 			continue
 		}

@@ -34,6 +34,9 @@ func (s Set) FieldsV1() (text []byte, err error) {
 	w.err = nil
 	w.out = w.level(append(w.out[:0], '{'), s)
 	if err = w.err; err == nil {
+		err = dialect.Current.CheckCleaned(w.out)
+	}
+	if err == nil {
 		text = append(text, w.out...)
 	}
 	if w.usage.Keep(len(w.out), cap(w.out)) {

@@ -67,7 +67,7 @@ func (w *walker) compare(left, right datum.Node, t *shape.Type) change {
 // compareAs treats a side that does not have the shape as empty.
 func (w *walker) compareAs(s shape.Shape, left, right datum.Node, t *shape.Type) change {
 	switch {
-	case (s == shape.Broken || s == shape.Scalar) && overlooksFaults(left, right):
+	case (s == shape.Broken && t.Resolved || s == shape.Scalar) && w.overlooksFaults(left, right):
 		return 0
 	case s == shape.Broken:
 		w.fail(t.Problem)
@@ -89,9 +89,10 @@ func (w *walker) compareAs(s shape.Shape, left, right datum.Node, t *shape.Type)
 
 // overlooksFaults reports whether the dialect ignores faults in two values since
 // they are equal. Asking only where the walk ends gives the same answers as asking
-// at every node, and keeps the work linear.
-func overlooksFaults(left, right datum.Node) bool {
-	return dialect.Current.SkipsEqualValues && datum.Equal(left, right)
+// at every node, and keeps the work linear. The root is never overlooked, and a
+// missing type only with the container around it.
+func (w *walker) overlooksFaults(left, right datum.Node) bool {
+	return dialect.Current.SkipsEqualValues && w.depth > 0 && datum.Equal(left, right)
 }
 
 func (w *walker) compareChild(label packed.Label, left, right datum.Node, t *shape.Type) bool {
@@ -114,6 +115,9 @@ func (w *walker) compareMaps(left, right datum.Node, t *shape.Type) {
 		field, _ := t.Field(name)
 		if kind := l.Kind(); kind.IsScalar() && field.TakesScalar(kind) && datum.Equal(l, r) {
 			return true
+		}
+		if !field.Resolved && w.overlooksFaults(left, right) {
+			return false // the other fields are equal too
 		}
 		return w.compareChild(packed.Field(name), l, r, field)
 	}
@@ -143,10 +147,13 @@ func (w *walker) compareLists(left, right datum.Node, t *shape.Type) {
 	if w.sound && !w.scoped && w.lists < 2 && datum.Equal(left, right) {
 		return
 	}
+	if !t.Item.Resolved && w.overlooksFaults(left, right) {
+		return
+	}
 	w.lists++
 	leftIndex, rightIndex := w.sortedIndex(left, t), w.sortedIndex(right, t)
 	if leftIndex.faulty || rightIndex.faulty {
-		if !overlooksFaults(left, right) {
+		if !w.overlooksFaults(left, right) {
 			w.checkIndex(leftIndex, left, t, true)
 			w.checkIndex(rightIndex, right, t, true)
 		}
