@@ -9,7 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/go/packages"
+
+	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
 )
 
 const pointerOnly = "on a pointer, "
@@ -74,13 +75,14 @@ func TestAPIRecord(t *testing.T) {
 // loadAPIs returns the exported API of packages, by import path.
 func loadAPIs(t *testing.T, paths ...string) map[string]map[string]string {
 	t.Helper()
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, paths...)
-	if err != nil || packages.PrintErrors(loaded) > 0 {
-		t.Fatalf("loading the packages: %v", err)
-	}
+	loader := gocmd.Importer(func(args ...string) (string, error) { return gocmd.Run("", nil, args...) })
 	apis := map[string]map[string]string{}
-	for _, pkg := range loaded {
-		apis[pkg.PkgPath] = exportedAPI(pkg.Types)
+	for _, importPath := range paths {
+		pkg, err := loader.Import(importPath)
+		if err != nil {
+			t.Fatal(err)
+		}
+		apis[importPath] = exportedAPI(pkg)
 	}
 	return apis
 }

@@ -66,6 +66,9 @@ func TestRandomHistories(t *testing.T) {
 	tally, failures := map[string]int{}, 0
 	for seed := *firstSeed; tally["steps"] < *steps && failures < maxFailures; seed++ {
 		history := seeded(seed).History(random.Limits{ManyVersions: seed%5 == 0})
+		if seed%7 == 0 {
+			history.Scenario.Form = fixture.Marshalers
+		}
 		both, err := start(&history.Scenario)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
@@ -85,17 +88,24 @@ func TestRandomHistories(t *testing.T) {
 			tally["steps"]++
 			tally[kindOf(step, both.outcome)]++
 			tallyManagers(tally, both.outcome)
+			if history.Scenario.Form == fixture.Marshalers && both.outcome.Changed {
+				tally[changesToMarshalers]++
+			}
 		}
 	}
 	t.Log(tally)
-	for _, kind := range []string{"changed", "unchanged", "conflicts", "errors", "changes of schema", atThreeVersions, withRespeltKeys} {
+	for _, kind := range []string{"changed", "unchanged", "conflicts", "errors", "changes of schema", atThreeVersions, withRespeltKeys, changesToMarshalers} {
 		if !t.Failed() && tally[kind] < tally["steps"]/100 {
 			t.Errorf("only %d of %d steps are %s: the histories have become too tame", tally[kind], tally["steps"], kind)
 		}
 	}
 }
 
-const atThreeVersions, withRespeltKeys = "at three or more versions", "with keys that the dialects spell differently"
+const (
+	atThreeVersions     = "at three or more versions"
+	withRespeltKeys     = "with keys that the dialects spell differently"
+	changesToMarshalers = "changes to objects with marshalers"
+)
 
 var respelt = regexp.MustCompile(`<|u003c|e-0?7`)
 

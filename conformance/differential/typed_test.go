@@ -83,12 +83,17 @@ type pairCase struct {
 
 func newPairCase(g *random.Generator, t *random.Type) *pairCase {
 	c := &pairCase{left: g.Object(t), leftForm: random.Pick(g, forms...), rightForm: random.Pick(g, forms...), salt: byte(g.IntN(256))}
+	if isGoValue(c.leftForm) && isGoValue(c.rightForm) {
+		c.rightForm = c.leftForm // the reference compares two Go lists by their types
+	}
 	c.right = random.Fit(t, g.Mutate(t, c.left, random.Pick(g, 2, 5, 20)), g.OneIn(4))
 	if g.OneIn(5) {
 		c.right = g.Manifest(t)
 	}
 	return c
 }
+
+func isGoValue(form fixture.Form) bool { return form == fixture.Structs || form == fixture.Marshalers }
 
 func (c *pairCase) check(s schemaPair) string {
 	failure := shrinkData(func() string {
@@ -107,13 +112,13 @@ func (c *pairCase) check(s schemaPair) string {
 }
 
 // dropDeliberateDifferences forgets our errors from below list items, which the
-// reference swallows, and those for a missing type, to which we add the path.
+// reference swallows, and those for a missing type, to whose path we add the field.
 func dropDeliberateDifferences(ours, theirs probe.Report) {
 	maps.DeleteFunc(ours, func(name string, result any) bool {
 		message, _ := result.(string)
 		other, answered := theirs[name]
-		if cause, ok := strings.CutPrefix(fmt.Sprint(other), "error: schema error: no type found"); ok && (name == "Merge" || name == "Compare") {
-			return strings.HasSuffix(message, ": schema error: no type found"+cause)
+		if parent, cause, ok := strings.Cut(fmt.Sprint(other), ": schema error: no type found"); ok && (name == "Merge" || name == "Compare") {
+			return strings.HasPrefix(message, parent) && strings.HasSuffix(message, ": schema error: no type found"+cause)
 		}
 		belowItem := strings.HasPrefix(message, "error: ") && strings.Contains(message, "]")
 		return !answered || (belowItem && (name == "Merge" || name == "Compare"))
@@ -159,11 +164,17 @@ func TestOperationsUnderBrokenSchemas(t *testing.T) {
 		`{list: {elementType: {namedType: absent}, elementRelationship: associative, keys: [k]}}`,
 		`{list: {elementType: {scalar: string}, elementRelationship: associative, keys: [k]}}`,
 	} {
-		s := parseText(t, `types: [{name: root, map: {fields: [{name: f, type: `+broken+`}]}}, {name: empty}]`)
+		s := parseText(t, `types: [{name: empty}, {name: root, map: {fields: [
+			{name: f, type: `+broken+`}, {name: inner, type: {namedType: root}}, {name: other, type: {scalar: string}}]}}]`)
 		for _, field := range []any{nil, "p", []any{}, []any{"p"}, []any{map[string]any{"k": "p"}}, []any{map[string]any{}}, map[string]any{"k": "p"}} {
-			data := map[string]any{"f": field}
+			data, changed := map[string]any{"f": field}, map[string]any{"f": field, "other": "p"}
+			nested := map[string]any{"inner": data}
 			failure := differ(s.ours.Validate(data, fixture.Unstructured), func() probe.Report { return s.theirs.Validate(data, fixture.Unstructured) })
-			if failure += (&pairCase{left: data, right: data}).check(s); failure != "" {
+			// Whether v7 reports a fault depends on which values around it are equal.
+			for _, pair := range [][2]any{{data, data}, {data, changed}, {nested, nested}, {nested, map[string]any{"inner": changed}}} {
+				failure += (&pairCase{left: pair[0], right: pair[1]}).check(s)
+			}
+			if failure != "" {
 				t.Errorf("%v as %s: %s", field, broken, failure)
 			}
 		}

@@ -17,10 +17,8 @@ import (
 	"flag"
 	"fmt"
 	"go/format"
-	"go/importer"
 	"go/token"
 	"go/types"
-	"io"
 	"log"
 	"maps"
 	"os"
@@ -95,13 +93,7 @@ func write(dir string, files map[string]string) error {
 
 // generate returns a module's files by their paths within it.
 func generate(builder gocmd.Builder) (map[string]string, error) {
-	loader := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
-		file, err := builder.Go("list", "-trimpath", "-export", "-f", "{{.Export}}", path)
-		if err != nil {
-			return nil, err
-		}
-		return os.Open(file)
-	})
+	loader := gocmd.Importer(builder.Go)
 	module, d := builder.Major.Module(), dropIns[builder.Major]
 	files := map[string]string{"go.mod": fmt.Sprintf(goMod, module, d.goVersion)}
 	for _, name := range packageNames {

@@ -5,6 +5,10 @@ package gocmd
 import (
 	"bytes"
 	"fmt"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,6 +59,18 @@ func ModuleDir(module string) (string, error) {
 		return "", err
 	}
 	return Run("", nil, "list", "-m", "-f", "{{.Dir}}", module)
+}
+
+// Importer reads the API of packages that run, a go command, compiles. That must
+// be no newer than the Go that built this program.
+func Importer(run func(args ...string) (string, error)) types.Importer {
+	return importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
+		file, err := run("list", "-trimpath", "-export", "-f", "{{.Export}}", path)
+		if err != nil {
+			return nil, err
+		}
+		return os.Open(file)
+	})
 }
 
 // Builder builds binaries from the module of one major version.

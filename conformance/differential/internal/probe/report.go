@@ -25,8 +25,11 @@ func try(report Report, name string, operation func() any) {
 }
 
 // StableError returns the part of a message that both engines must agree on:
-// its lines in sorted order, without the description of a wrong value.
+// its lines in sorted order, without the description of a wrong value or of bad JSON.
 func StableError(message string) string {
+	if before, _, found := strings.Cut(message, ": json: "); found {
+		return before + ": json: " // the rest is in the words of v7's JSON library
+	}
 	lines := strings.Split(message, "\n")
 	for i, line := range lines {
 		if before, _, found := strings.Cut(line, ", got "); found && !strings.Contains(before, "expected numeric") {

@@ -35,7 +35,13 @@ func (s Schema) Requests(liveData, configData any, form fixture.Form, versions [
 		case 3:
 			set = applied
 		}
-		managers[string(rune('A'+i))] = fieldpath.NewVersionedSet(reread(set), fieldpath.APIVersion(versions[i]), salt%2 == 0)
+		// A server reads its sets from FieldsV1. Other callers build them by Insert.
+		if salt%3 == 0 {
+			set = inserted(set)
+		} else {
+			set = reread(set)
+		}
+		managers[string(rune('A'+i))] = fieldpath.NewVersionedSet(set, fieldpath.APIVersion(versions[i]), salt%2 == 0)
 	}
 	outcome := func(object *typed.TypedValue, after fieldpath.ManagedFields, err error) any {
 		if err != nil || object == nil {
@@ -50,6 +56,12 @@ func (s Schema) Requests(liveData, configData any, form fixture.Form, versions [
 	try(report, "Update", func() any { return outcome(updater.Update(live, config, "v1", managers, "A")) })
 	report["managers afterwards"] = describeManagers(managers)
 	return report
+}
+
+func inserted(set *fieldpath.Set) *fieldpath.Set {
+	again := &fieldpath.Set{}
+	set.Iterate(again.Insert)
+	return again
 }
 
 func mustSucceed[T any](result T, err error) T {
