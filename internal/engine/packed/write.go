@@ -94,7 +94,11 @@ func (l Label) AppendName(dst []byte) (_ []byte, err error) {
 		}
 		return append(dst, '}'), err
 	case ValueLabel:
-		dst, _, err = appendJSONValue(append(dst, "v:"...), l.Text)
+		dst = append(dst, "v:"...)
+		start := len(dst)
+		if dst, _, err = appendJSONValue(dst, l.Text); err == nil {
+			err = dialect.Current.CheckCleaned(dst[start:]) // v7 checks no key in this way
+		}
 		return dst, err
 	case IndexLabel:
 		return strconv.AppendInt(append(dst, "i:"...), int64(l.Position()), 10), nil

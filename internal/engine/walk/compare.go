@@ -152,16 +152,14 @@ func (w *walker) compareLists(left, right datum.Node, t *shape.Type) {
 	}
 	w.lists++
 	leftIndex, rightIndex := w.sortedIndex(left, t), w.sortedIndex(right, t)
-	if leftIndex.faulty || rightIndex.faulty {
-		if !w.overlooksFaults(left, right) {
-			w.checkIndex(leftIndex, left, t, true)
-			w.checkIndex(rightIndex, right, t, true)
-		}
-	} else {
+	faulty := leftIndex.faulty || rightIndex.faulty
+	if !faulty || !w.overlooksFaults(left, right) {
+		w.checkIndex(leftIndex, left, t, true)
+		w.checkIndex(rightIndex, right, t, true)
 		for j := joinOf(leftIndex, rightIndex); !w.stopped && j.next(); {
 			entry := scope.Find(j.label())
 			w.scope = entry.Below
-			if !w.scoped || entry.Member || entry.HasBelow {
+			if j.label().Kind != packed.InvalidLabel && (!w.scoped || entry.Member || entry.HasBelow) {
 				w.compareItems(left, right, &j, t)
 			}
 		}
