@@ -16,13 +16,18 @@ type convertsTo struct{ data any }
 func (convertsTo) MarshalJSON() ([]byte, error) { return nil, errors.New("not the direct way") }
 func (c convertsTo) ToUnstructured() any        { return c.data }
 
-func fieldHolding[T any](t *testing.T, held T) value.Value {
+func structHolding[T any](t *testing.T, held T) value.Value {
 	t.Helper()
 	v, err := value.NewValueReflect(&struct{ Field T }{held})
 	if err != nil {
 		t.Fatal(err)
 	}
-	field, _ := v.AsMap().Get("Field")
+	return v
+}
+
+func fieldHolding[T any](t *testing.T, held T) value.Value {
+	t.Helper()
+	field, _ := structHolding(t, held).AsMap().Get("Field")
 	return field
 }
 
@@ -66,8 +71,8 @@ func (r reusesBuffer) MarshalJSON() ([]byte, error) {
 
 func TestAMarshalerMayReuseItsBuffer(t *testing.T) {
 	buffer := make([]byte, 0, 64)
-	one, two := fieldHolding(t, reusesBuffer{&buffer, 1}), fieldHolding(t, reusesBuffer{&buffer, 2})
-	if value.Equals(one, two) || value.ToString(one) != "n=1" {
+	one, two := structHolding(t, reusesBuffer{&buffer, 1}), structHolding(t, reusesBuffer{&buffer, 2})
+	if value.Equals(one, two) || value.Compare(one, two) >= 0 {
 		t.Errorf("%s equals %s", value.ToString(one), value.ToString(two))
 	}
 }
