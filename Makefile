@@ -34,6 +34,7 @@ lint:
 	cd conformance && $(TOOLS)/golangci-lint run ./...
 	$(NEWEST_LINT) run $(NEWEST_PACKAGES)
 	cd dropin && $(NEWEST_LINT) run ./v6/... ./v7/...
+	cd conformance && GOWORK=$$PWD/differential/onv7/lint.work $(NEWEST_LINT) run --build-tags v7 ./differential/...
 
 FUZZ = -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 50x -fuzz
 fuzz:
@@ -51,6 +52,7 @@ tools:
 
 conformance:
 	cd conformance && $(WITH_SERVER) go test -count=1 -timeout 30m ./...
+	cd conformance && go run ./differential/onv7 -count=1 -timeout 10m
 
 test-dropin:
 	cd conformance && $(WITH_SERVER) go test ./dropin/suites ./dropin/adoption ./dropin/apiserver -count=1 -p 1 -timeout 90m -all

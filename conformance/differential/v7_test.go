@@ -26,6 +26,15 @@ func TestWritingToAnEncoder(t *testing.T) {
 	forSeeds(t, 1000, func(g *random.Generator) string { return check(g.Untyped()) })
 }
 
+// v6 writes these as null in a path, where the engine differs on purpose.
+func TestWritingNilContainers(t *testing.T) {
+	for _, data := range []any{[]any(nil), map[string]any(nil), []any{[]any(nil), map[string]any{"a": map[string]any(nil)}}} {
+		if difference := differ(probe.Written(data), func() probe.Report { return reference.Written(data) }); difference != "" {
+			t.Errorf("%#v: %s", data, difference)
+		}
+	}
+}
+
 func TestReadingFromADecoder(t *testing.T) {
 	for _, text := range append(jsonTexts, `{}`, `[]`, `{"b":1,"a":{"c":9007199254740993}}`, `{"a":1e999}`, `{"a":`, "{\"\xff\":1}") {
 		checkText(t, []byte(text), probe.Decoded, reference.Decoded)
