@@ -1,6 +1,7 @@
 package fieldpath
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
@@ -33,17 +34,22 @@ func (s *Set) Insert(p Path) {
 	for ; ; s, p = s.Children.Descend(p[0]), p[1:] {
 		switch l := s.Members.level; {
 		case l != nil && s.isIntact() && l.pile == nil && len(l.packed) < largestRepacked:
-			var room labelRoom
-			l.packed = packed.With(l.packed, len(p), func(i int) packed.Label {
-				label, _ := p[i].label(room[:0])
-				return label
-			})
+			l.packed = withPath(l.packed, p)
 			return
 		case len(p) == 1:
 			s.Members.Insert(p[0])
 			return
 		}
 	}
+}
+
+func withPath(content packed.Set, p Path) packed.Set {
+	var room labelRoom
+	labels, text := slices.Grow(make([]packed.Label, 0, 8), len(p))[:len(p)], room[:0]
+	for i := range p {
+		labels[i], text = p[i].label(text)
+	}
+	return packed.With(content, labels)
 }
 
 // Has reports whether p is a member.

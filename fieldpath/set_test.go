@@ -301,3 +301,14 @@ func TestManagedFields(t *testing.T) {
 		t.Errorf("the difference is %q, want %q", got, want)
 	}
 }
+
+func TestALookUpAllocatesNothing(t *testing.T) {
+	path := mustPath(`.ports[name="a",port=80].hosts[="b"]`)
+	unpacked := fieldpath.NewSet(path)
+	unpacked.WithPrefix(path[0]).WithPrefix(path[1]).WithPrefix(path[2]).Members.Insert(path[0])
+	for _, set := range []*fieldpath.Set{fieldpath.NewSet(path), unpacked} {
+		if count := testing.AllocsPerRun(10, func() { set.Has(path) }); count > 0 {
+			t.Errorf("Has allocates %v times", count)
+		}
+	}
+}

@@ -1,7 +1,5 @@
 package packed
 
-import "sort"
-
 // Where labels are equal but spelt differently, as 1 and 1.0 are, a result has
 // the spelling of the left operand. The one exception is a union's member.
 
@@ -62,93 +60,6 @@ func (b *Builder) unionOfEntries(left, right *Entry) {
 	mark := b.OpenEntry(&joined)
 	b.union(left.Below, right.Below)
 	b.CloseKeeping(mark, joined.Member)
-}
-
-// With returns s with one more path, whose labels pathAt gives one at a time. A
-// label that s has already keeps its spelling.
-func With(s Set, length int, pathAt func(int) Label) Set {
-	out := NewBuilder()
-	out.with(s, 0, length, pathAt)
-	return out.FinishAs(s)
-}
-
-func (b *Builder) with(s Set, depth, length int, pathAt func(int) Label) {
-	label, c := pathAt(depth), s.Entries()
-	entry, before := Entry{Label: label}, c.rest
-	passed, after := 0, c.rest
-	for c.Next() {
-		order := c.Label.Compare(label)
-		if order == 0 {
-			before, entry, after = before[:len(before)-len(after)], c.Entry, c.rest
-		}
-		if order >= 0 {
-			break
-		}
-		passed, after = passed+1, c.rest
-	}
-	if !entry.Member && !entry.HasBelow {
-		before = before[:len(before)-len(after)]
-	}
-	b.addEntries(before, passed)
-	if depth == length-1 {
-		if below := entry.BelowLabel(); !entry.Member {
-			entry.Label, entry.Member = label, true
-			entry.SpellBelow(below)
-		}
-		b.Add(&entry)
-	} else {
-		if !entry.HasBelow {
-			entry.SpellBelow(label)
-		}
-		mark := b.OpenEntry(&entry)
-		b.with(entry.Below, depth+1, length, pathAt)
-		b.Close(mark, entry.Member)
-	}
-	b.addEntries(after, countEntries(after))
-}
-
-// A seeker finds the entries of a level for labels that come in order. Each
-// entry is found at most once.
-type seeker struct {
-	Cursor
-	level   Set
-	pending bool // the cursor's entry has not been passed
-}
-
-func (s Set) seeker() seeker { return seeker{Cursor: s.Entries(), level: s} }
-
-// After this many entries in a row that do not match, a search is faster than steps.
-const longestWalk = 16
-
-func (s *seeker) seek(label Label) bool {
-	for passed := 1; s.pending || s.Next(); passed++ {
-		order := s.Label.Compare(label)
-		s.pending = order > 0
-		if order >= 0 {
-			return order == 0
-		}
-		if passed == longestWalk {
-			s.skipBefore(label)
-		}
-	}
-	return false
-}
-
-// skipBefore passes the entries that sort before label, if the level has offsets.
-func (s *seeker) skipBefore(label Label) {
-	entries, offsets := s.level.split()
-	if offsets == "" {
-		return
-	}
-	i := sort.Search(len(offsets)/4, func(i int) bool {
-		found, _ := cutLabel(entries[uint32At(offsets, 4*i):])
-		return found.Compare(label) >= 0
-	})
-	if 4*i == len(offsets) {
-		s.rest = ""
-	} else if rest := entries[uint32At(offsets, 4*i):]; len(rest) < len(s.rest) {
-		s.rest = rest
-	}
 }
 
 // Intersection returns the paths that are in both sets.

@@ -70,16 +70,6 @@ func (b *Builder) Add(e *Entry) {
 	}
 }
 
-// addEntries copies a run of entries from another level.
-func (b *Builder) addEntries(entries string, count int) {
-	if count > 0 {
-		start := len(b.buf)
-		b.buf = append(b.buf, entries...)
-		b.buf[start] &^= flagIndexed
-		b.count += count
-	}
-}
-
 // A Mark is an entry whose level below is being written.
 type Mark struct {
 	start, labelEnd, below int

@@ -153,7 +153,8 @@ func (s Set) seek(label Label) string {
 	}
 	for offsets == "" && entries != "" {
 		found, rest := cutLabel(entries)
-		if found.Equal(label) {
+		// Equal labels have one length, since all numbers have, unless a key has references.
+		if (len(found.Text) == len(label.Text) || label.Kind == KeyLabel) && found.Equal(label) {
 			return entries
 		}
 		_, entries = cutBelow(entries[0], rest)
@@ -171,14 +172,6 @@ func cutBelow(header byte, s string) (below Set, rest string) {
 	}
 	end := 4 + uint32At(s, 0)
 	return Set(s[4:end]), s[end:]
-}
-
-func countEntries(entries string) (count int) {
-	for ; entries != ""; count++ {
-		_, rest := cutLabel(entries)
-		_, entries = cutBelow(entries[0], rest)
-	}
-	return count
 }
 
 // IsEmpty reports whether the set has no member at any depth.

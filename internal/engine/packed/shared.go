@@ -78,28 +78,27 @@ func (d *Defaults) Append(dst []byte, start, end int) []byte {
 
 func referred(reference string) *Defaults { return (*shared.texts.Load())[uint32At(reference, 1)] }
 
-// A keyReader reads the text of a key through its references.
+// A keyReader reads the text of a key through its references. It is passed by
+// value, or the labels of every look-up would escape to the heap.
 type keyReader struct {
 	rest  string
 	outer [2]string // what follows each reference that is being read
 	depth int
 }
 
-// more reports whether there is text left, which then starts at r.rest.
-func (r *keyReader) more() bool {
+// resolved returns the reader with text at the start of rest, unless none is left.
+func (r keyReader) resolved() keyReader {
 	for {
 		switch {
-		case r.rest == "" && r.depth == 0:
-			return false
-		case r.rest == "":
+		case r.rest == "" && r.depth > 0:
 			r.depth--
 			r.rest = r.outer[r.depth]
-		case r.rest[0] == tagShared:
+		case r.rest != "" && r.rest[0] == tagShared:
 			r.outer[r.depth] = r.rest[referenceSize:]
 			r.rest = referred(r.rest).text[uint32At(r.rest, 5):uint32At(r.rest, 9)]
 			r.depth++
 		default:
-			return true
+			return r
 		}
 	}
 }
@@ -108,11 +107,13 @@ func (r *keyReader) more() bool {
 func compareThroughReferences(a, b string) int {
 	left, right := keyReader{rest: a}, keyReader{rest: b}
 	for {
-		moreLeft, moreRight := left.more(), right.more()
-		switch {
-		case !moreLeft || !moreRight:
+		left, right = left.resolved(), right.resolved()
+		common := min(len(left.rest), len(right.rest))
+		if common == 0 {
 			return len(left.rest) - len(right.rest)
-		case left.skipCommon(&right):
+		}
+		if unsafe.StringData(left.rest) == unsafe.StringData(right.rest) {
+			left.rest, right.rest = left.rest[common:], right.rest[common:]
 			continue
 		}
 		var x, y string
@@ -124,19 +125,9 @@ func compareThroughReferences(a, b string) int {
 	}
 }
 
-// skipCommon passes over the text that both readers take from the same memory.
-func (r *keyReader) skipCommon(other *keyReader) bool {
-	n := min(len(r.rest), len(other.rest))
-	if n == 0 || unsafe.StringData(r.rest) != unsafe.StringData(other.rest) {
-		return false
-	}
-	r.rest, other.rest = r.rest[n:], other.rest[n:]
-	return true
-}
-
 // KeyFields yields the names of a KeyLabel's fields, and their encoded values.
 func (l Label) KeyFields(yield func(name, encoded string) bool) {
-	for r := (keyReader{rest: l.Text}); r.more(); {
+	for r := (keyReader{rest: l.Text}).resolved(); r.rest != ""; r = r.resolved() {
 		name, encoded := cutName(r.rest)
 		r.rest = skipValue(encoded)
 		if !yield(name, encoded) {
