@@ -59,7 +59,9 @@ func piecesOf(s *Set) []packed.Set {
 // Union returns the paths that are in either set.
 func (s *Set) Union(s2 *Set) *Set {
 	left, right := s.roughSize(), s2.roughSize()
-	if max(left, right) < smallestPile || max(left, right) < pileRatio*min(left, right) || min(left, right) == 0 && cmp.Or(pileOf(s), pileOf(s2)) == nil {
+	larger, smaller := max(left, right), min(left, right)
+	copiesNothing := smaller == 0 && cmp.Or(pileOf(s), pileOf(s2)) == nil
+	if larger < smallestPile || larger < pileRatio*smaller || copiesNothing {
 		return newSet(packed.Union(s.pack(), s2.pack()))
 	}
 	var pieces []packed.Set

@@ -49,8 +49,8 @@ func (r *record) note(figure float64, of string) {
 }
 
 type report struct {
-	cases, over           int
-	heap, growth, seconds record
+	cases, over                  int
+	heap, stack, growth, seconds record
 }
 
 func main() {
@@ -74,6 +74,7 @@ func main() {
 	}
 	fmt.Printf("%d cases\n", r.cases)
 	fmt.Printf("most heap: %.0f%% of the limit, in %s\n", 100*r.heap.figure, r.heap.of)
+	fmt.Printf("most stack: %.0f MiB, in %s\n", r.stack.figure, r.stack.of)
 	if !*memoryOnly {
 		fmt.Printf("most growth: time %.1f times as fast as size, in %s\n", r.growth.figure, r.growth.of)
 		fmt.Printf("most time: %.2f s, in %s\n", r.seconds.figure, r.seconds.of)
@@ -102,6 +103,7 @@ func (r *report) judge(name string, op operation, inputOf func(size int) *input)
 	}
 	r.cases++
 	r.heap.note(heap, name)
+	r.stack.note(float64(cost.stacks>>20), name)
 	r.growth.note(growth, name)
 	r.seconds.note(cost.cpu.Seconds(), name)
 	verdict := "ok"

@@ -11,7 +11,7 @@ import (
 // A cost is what one operation took.
 type cost struct {
 	input, text int // in bytes; see operation
-	heap        int // at the peak, above what was in use before
+	memory          // at the peak, above what was in use before
 	cpu         time.Duration
 }
 
@@ -25,16 +25,16 @@ func measure(op operation, in *input) cost {
 	run := op.prepare(in)
 	runtime.GC() // twice, to empty the pools of scratch space
 	runtime.GC()
-	before, done, peak := inUse(), make(chan struct{}), make(chan int)
+	before, done, peak := inUse(), make(chan struct{}), make(chan memory)
 	go func() {
-		most, tick := 0, time.NewTicker(time.Millisecond)
+		most, tick := before, time.NewTicker(time.Millisecond)
 		defer tick.Stop()
 		for {
 			select {
 			case <-tick.C:
-				most = max(most, inUse())
+				most = most.max(inUse())
 			case <-done:
-				peak <- max(most, inUse())
+				peak <- most.max(inUse())
 				return
 			}
 		}
@@ -45,14 +45,21 @@ func measure(op operation, in *input) cost {
 	text := run()
 	cpu := threadTime() - start
 	close(done)
-	return cost{input: in.bytes, text: text, heap: <-peak - before, cpu: cpu}
+	most := <-peak
+	return cost{input: in.bytes, text: text, memory: memory{most.heap - before.heap, most.stacks - before.stacks}, cpu: cpu}
 }
 
-// inUse includes stacks, and garbage that is not collected yet.
-func inUse() int {
+// memory is in bytes. The heap includes garbage that is not collected yet.
+type memory struct{ heap, stacks int }
+
+func (m memory) max(other memory) memory {
+	return memory{max(m.heap, other.heap), max(m.stacks, other.stacks)}
+}
+
+func inUse() memory {
 	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(samples)
-	return int(samples[0].Value.Uint64() + samples[1].Value.Uint64())
+	return memory{int(samples[0].Value.Uint64()), int(samples[1].Value.Uint64())}
 }
 
 // threadTime leaves out the collector's own threads, whose work depends on all the
