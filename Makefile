@@ -13,7 +13,7 @@ NEWEST_PACKAGES = $(sort $(dir $(shell grep -rl --include='*.go' --exclude-dir=c
 # One setting for all builds, or Kubernetes' packages are compiled twice.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: test race vet lint fuzz tools conformance test-dropin bench bench-v7 dropins generate release
+.PHONY: test race vet lint fuzz tools conformance test-dropin bench bench-v7 growth dropins generate release
 
 test:
 	go test ./...
@@ -62,6 +62,11 @@ bench:
 
 bench-v7:
 	cd conformance && go run ./bench -peer v7
+
+# The limit on memory makes a fault crash the benchmark, and not the machine.
+growth:
+	cd conformance && go build -o ../bin/growth ./bench/growth
+	ulimit -v 8000000 && bin/growth $(GROWTH)
 
 dropins:
 	cd conformance && $(NEWEST_GO) go run ./dropin/generate

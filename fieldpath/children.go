@@ -18,7 +18,7 @@ func (s *SetNodeMap) Descend(pe PathElement) *Set {
 	}
 	below := s.level.unpackChildren().place(pe.lastingLabel())
 	if *below == nil {
-		*below = new(storedSet).hold("")
+		*below = newView("")
 	}
 	return *below
 }

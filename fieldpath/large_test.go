@@ -84,6 +84,9 @@ func TestLargeSetsAgreeWithAModel(t *testing.T) {
 				paths = nil
 			}
 			maps.Copy(want, modelOf(paths))
+			if set.Has(first) != want.has(first) {
+				t.Fatalf("seed %d, step %d: Has(%v) is wrong", seed, step, first)
+			}
 		}
 		if !set.Equals(want.set()) || set.Size() != len(want) {
 			t.Fatalf("seed %d: the last set is wrong", seed)
@@ -120,7 +123,9 @@ func TestManyUnionsTakeLinearMemory(t *testing.T) {
 		return heap.Allocated(func() {
 			set := fieldpath.NewSet()
 			for i := range count {
-				set = set.Union(fieldpath.NewSet(fieldpath.MakePathOrDie(fmt.Sprint(i%60), fmt.Sprint(i, strings.Repeat("x", 40)))))
+				if path := fieldpath.MakePathOrDie(fmt.Sprint(i%60), fmt.Sprint(i, strings.Repeat("x", 40))); !set.Has(path) {
+					set = set.Union(fieldpath.NewSet(path))
+				}
 			}
 			if set.Size() != count {
 				t.Errorf("the union has %d of %d paths", set.Size(), count)
@@ -191,4 +196,31 @@ func TestAWideMatcherFindsTheFieldsOfEachItem(t *testing.T) {
 	}
 	got := fieldpath.NewIncludeMatcherFilter(matchers...).Filter(setOf("[a=1].f1 [a=1].f2 [a=2].f98.x [a=2].f99 [a=3].f3"))
 	expectSet(t, "the filtered set", got, "[a=1].f2 [a=2].f98.x")
+}
+
+func TestAPrefixThatBecomesAMemberOutdatesTheSnapshot(t *testing.T) {
+	set := setOf(".spec.a.b")
+	set.WithPrefix(mustPath(".spec")[0])
+	expectSet(t, "the set", set, ".spec.a.b")
+	set.Insert(mustPath(".spec.a"))
+	expectSet(t, "the larger set", set, ".spec.a .spec.a.b")
+}
+
+func TestViewsOfADeepSetKeepLinearMemory(t *testing.T) {
+	path := mustPath(strings.Repeat(".a", 2000))
+	set, one := fieldpath.NewSet(path), setOf(".a")
+	retained := heap.Retained(func() {
+		views := []*fieldpath.Set{set}
+		for _, element := range path[1:] {
+			views = append(views, views[len(views)-1].WithPrefix(element))
+		}
+		for _, view := range views {
+			view.Intersection(one)
+			view.Equals(one)
+		}
+	})
+	if retained > 4<<20 {
+		t.Errorf("%d bytes stay alive", retained)
+	}
+	runtime.KeepAlive(set)
 }

@@ -18,6 +18,8 @@ type level struct {
 	// children is atomic because handing out a child counts as a read.
 	children atomic.Pointer[sortedMap[*Set]]
 	snapshot atomic.Pointer[snapshot]
+	// A view keeps no snapshot, or each level of a deep set would hold all below it.
+	isView bool
 }
 
 // content returns the packed form, which later writes may have outdated.
@@ -45,6 +47,12 @@ func newSet(content packed.Set) *Set {
 		return new(Set)
 	}
 	return new(storedSet).hold(content)
+}
+
+func newView(content packed.Set) *Set {
+	view := new(storedSet)
+	view.level.isView = true
+	return view.hold(content)
 }
 
 func init() {
@@ -183,7 +191,7 @@ func (l *level) unpackChildren() *sortedMap[*Set] {
 	entries := l.content().Entries()
 	for entries.Next() {
 		if entries.HasBelow {
-			children.push(entries.BelowLabel(), new(storedSet).hold(entries.Below))
+			children.push(entries.BelowLabel(), newView(entries.Below))
 		}
 	}
 	l.children.CompareAndSwap(nil, children)

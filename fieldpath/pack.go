@@ -2,8 +2,8 @@ package fieldpath
 
 import (
 	"cmp"
+	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
@@ -30,30 +30,34 @@ type part struct {
 	was state
 }
 
-// A state tells whether a set has changed at its own level, where it can only grow.
+// A state tells whether a set has changed at its own level.
 type state struct {
 	set               Set
-	members, children int
+	members, children levelState
+}
+
+// What a level has unpacked can only grow, so a count of it tells.
+type levelState struct {
+	packed packed.Set
+	stamp  int
 }
 
 func (s *Set) state() state {
 	now := state{set: *s}
 	if l := s.Members.level; l != nil {
-		now.members = len(l.packed) + l.members.stamp()
+		now.members = levelState{l.packed, l.members.stamp()}
 	}
 	if l := s.Children.level; l != nil {
-		now.children = len(l.packed) + l.children.Load().stamp()
+		now.children = levelState{l.packed, l.children.Load().stamp()}
 	}
 	return now
 }
 
-// snapshots returns where a set that is not intact keeps its snapshot.
-func (s *Set) snapshots() *atomic.Pointer[snapshot] {
-	return &cmp.Or(s.Children.level, s.Members.level).snapshot
-}
+// home returns the level in which a set that is not intact keeps its snapshot.
+func (s *Set) home() *level { return cmp.Or(s.Children.level, s.Members.level) }
 
 func (s *Set) repack() packed.Set {
-	last := s.snapshots().Load()
+	last := s.home().snapshot.Load()
 	if last != nil && last.root == s.state() && !slices.ContainsFunc(last.parts, part.hasChanged) {
 		return last.content
 	}
@@ -64,7 +68,9 @@ func (s *Set) repack() packed.Set {
 	out := packed.NewBuilder()
 	s.packInto(out, next)
 	next.content = out.Finish()
-	s.snapshots().Store(next)
+	if !s.home().isView {
+		s.home().snapshot.Store(next)
+	}
 	return next.content
 }
 
@@ -103,13 +109,14 @@ func (s *Set) packInto(out *packed.Builder, taken *snapshot) {
 	}
 }
 
-// roughSize returns the bytes that s has when packed, or had when it last was.
+// roughSize returns the bytes that s has when packed, or had when it last was. A view
+// that is not intact counts as large, since only packing it would tell.
 func (s *Set) roughSize() int {
-	if p := pileOf(s); p != nil {
-		return p.size
-	}
 	if !s.isIntact() {
-		if last := s.snapshots().Load(); last != nil {
+		if s.home().isView {
+			return math.MaxInt
+		}
+		if last := s.home().snapshot.Load(); last != nil {
 			return len(last.content)
 		}
 	}

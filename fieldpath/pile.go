@@ -1,31 +1,30 @@
 package fieldpath
 
 import (
-	"cmp"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
-// A pile is a union that is worked out at its first read. A union copies both
+// A pile is a union that is worked out when it is first read whole. A union copies both
 // operands, so adding many small sets to a large one would take quadratic time.
 type pile struct {
 	// pieces are in the order of the operands. They halve in size towards either
 	// end, so there are few, and no path is copied often.
 	pieces []packed.Set
-	size   int
-
-	once  sync.Once
-	whole packed.Set
+	whole  atomic.Pointer[packed.Set]
 }
 
 // A union waits if one operand has this many bytes, and this many times those of the other.
 const smallestPile, pileRatio = 8 << 10, 16
 
 func (p *pile) joined() packed.Set {
-	p.once.Do(func() { p.whole = joinPieces(p.pieces) })
-	return p.whole
+	if p.whole.Load() == nil {
+		whole := joinPieces(p.pieces)
+		p.whole.CompareAndSwap(nil, &whole)
+	}
+	return *p.whole.Load()
 }
 
 // joinPieces works from both ends towards the largest piece, which it so copies only twice.
@@ -41,47 +40,57 @@ func joinPieces(pieces []packed.Set) packed.Set {
 	return packed.Union(before, after)
 }
 
-// pileOf returns the pile that s is, if nothing was written to it since.
-func pileOf(s *Set) *pile {
-	if !s.isIntact() || s.isZero() {
+// waitingPieces returns those of a pile that nobody has read whole or written to.
+func (s *Set) waitingPieces() []packed.Set {
+	if s.isZero() || !s.isIntact() {
 		return nil
 	}
-	return s.Members.level.pile
+	if p := s.Members.level.pile; p != nil && p.whole.Load() == nil {
+		return p.pieces
+	}
+	return nil
 }
 
-func piecesOf(s *Set) []packed.Set {
-	if p := pileOf(s); p != nil {
-		return slices.Clone(p.pieces)
+// asPieces appends the content of s to dst, and returns its bytes too.
+func (s *Set) asPieces(dst []packed.Set) (pieces []packed.Set, size int) {
+	if pieces = append(dst, s.waitingPieces()...); len(pieces) == 0 {
+		pieces = append(pieces, s.pack())
 	}
-	return []packed.Set{s.pack()}
+	for _, piece := range pieces {
+		size += len(piece)
+	}
+	return pieces, size
 }
 
 // Union returns the paths that are in either set.
 func (s *Set) Union(s2 *Set) *Set {
-	left, right := s.roughSize(), s2.roughSize()
-	larger, smaller := max(left, right), min(left, right)
-	copiesNothing := smaller == 0 && cmp.Or(pileOf(s), pileOf(s2)) == nil
+	var room [2][1]packed.Set
+	left, leftSize := s.asPieces(room[0][:0])
+	right, rightSize := s2.asPieces(room[1][:0])
+	larger, smaller := max(leftSize, rightSize), min(leftSize, rightSize)
+	copiesNothing := smaller == 0 && len(left)+len(right) == 2
 	if larger < smallestPile || larger < pileRatio*smaller || copiesNothing {
 		return newSet(packed.Union(s.pack(), s2.pack()))
 	}
-	var pieces []packed.Set
-	if left > right {
-		added := s2.pack()
-		for pieces = piecesOf(s); len(pieces) > 0 && len(pieces[len(pieces)-1]) <= 2*len(added); pieces = pieces[:len(pieces)-1] {
-			added = packed.Union(pieces[len(pieces)-1], added)
-		}
-		pieces = append(pieces, added)
-	} else {
-		added := s.pack()
-		for pieces = piecesOf(s2); len(pieces) > 0 && len(pieces[0]) <= 2*len(added); pieces = pieces[1:] {
-			added = packed.Union(added, pieces[0])
-		}
-		pieces = slices.Insert(pieces, 0, added)
-	}
 	union := new(storedSet)
-	union.level.pile = &pile{pieces: pieces}
-	for _, piece := range pieces {
-		union.level.pile.size += len(piece)
+	if leftSize > rightSize {
+		union.level.pile = &pile{pieces: appendPiece(left, joinPieces(right))}
+	} else {
+		union.level.pile = &pile{pieces: prependPiece(joinPieces(left), right)}
 	}
 	return union.hold("")
+}
+
+func appendPiece(pieces []packed.Set, added packed.Set) []packed.Set {
+	for len(pieces) > 0 && len(pieces[len(pieces)-1]) <= 2*len(added) {
+		pieces, added = pieces[:len(pieces)-1], packed.Union(pieces[len(pieces)-1], added)
+	}
+	return slices.Concat(pieces, []packed.Set{added})
+}
+
+func prependPiece(added packed.Set, pieces []packed.Set) []packed.Set {
+	for len(pieces) > 0 && len(pieces[0]) <= 2*len(added) {
+		pieces, added = pieces[1:], packed.Union(added, pieces[0])
+	}
+	return slices.Concat([]packed.Set{added}, pieces)
 }

@@ -31,16 +31,19 @@ func (s *Set) Insert(p Path) {
 		shared := new(level)
 		s.Members.level, s.Children.level = shared, shared
 	}
-	for ; ; s, p = s.Children.Descend(p[0]), p[1:] {
-		switch l := s.Members.level; {
-		case l != nil && s.isIntact() && l.pile == nil && len(l.packed) < largestRepacked:
-			l.packed = withPath(l.packed, p)
-			return
-		case len(p) == 1:
-			s.Members.Insert(p[0])
-			return
-		}
+	for len(p) > 1 && !s.staysPacked() {
+		s, p = s.Children.Descend(p[0]), p[1:]
 	}
+	if s.staysPacked() {
+		s.Members.level.packed = withPath(s.Members.level.packed, p)
+	} else {
+		s.Members.Insert(p[0])
+	}
+}
+
+func (s *Set) staysPacked() bool {
+	l := s.Members.level
+	return l != nil && s.isIntact() && l.pile == nil && len(l.packed) < largestRepacked
 }
 
 func withPath(content packed.Set, p Path) packed.Set {
@@ -55,6 +58,11 @@ func withPath(content packed.Set, p Path) packed.Set {
 // Has reports whether p is a member.
 func (s *Set) Has(p Path) bool {
 	var room labelRoom
+	if s != nil && s.Members.level != nil && s.Members.level.pile != nil {
+		if pieces := s.waitingPieces(); pieces != nil {
+			return slices.ContainsFunc(pieces, func(piece packed.Set) bool { return packedHas(piece, p, room[:0]) })
+		}
+	}
 	for ; len(p) > 1; p = p[1:] {
 		if s == nil || s.Children.level == nil {
 			return false

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/engine/link"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
 // A Conflict is a field that an apply would change, and the manager that owns it.
@@ -47,30 +48,18 @@ func listConflicts(sets fieldpath.ManagedFields) Conflicts {
 	for _, owned := range sets {
 		budget += 64 * len(link.Pack(owned.Set()))
 	}
-	var conflicts Conflicts
+	listed := fieldpath.ManagedFields{}
 	for _, manager := range slices.Sorted(maps.Keys(sets)) {
-		for path := range sets[manager].Set().All() {
-			if budget < 0 {
-				// A caller who forces if it can excuse each path will not excuse this one.
-				return append(conflicts, Conflict{manager, fieldpath.MakePathOrDie("(and more conflicts, which are not listed)")})
-			}
-			budget -= len(manager) + roughBytes(path)
-			conflicts = append(conflicts, Conflict{manager, path.Copy()})
+		var head packed.Set
+		head, budget = packed.Head(link.Pack(sets[manager].Set()), len(manager), budget)
+		listed[manager] = fieldpath.NewVersionedSet(unpack(head), sets[manager].APIVersion(), false)
+		if budget < 0 {
+			// A caller who forces if it can excuse each path will not excuse this one.
+			more := fieldpath.MakePathOrDie("(and more conflicts, which are not listed)")
+			return append(ConflictsFromManagers(listed), Conflict{manager, more})
 		}
 	}
-	return conflicts
-}
-
-// roughBytes is what a path takes, in memory and as text.
-func roughBytes(path fieldpath.Path) int {
-	const perElement, perKeyField = 32, 64
-	bytes := len(path.String()) + perElement*len(path)
-	for _, element := range path {
-		if element.Key != nil {
-			bytes += perKeyField * len(*element.Key)
-		}
-	}
-	return bytes
+	return ConflictsFromManagers(listed)
 }
 
 // Error lists the paths under their managers.

@@ -162,3 +162,37 @@ func TestADeepFaultyKeyTakesLinearMemory(t *testing.T) {
 		expectError(t, err, strings.Repeat(".some-long-name", depth)+": a key may not be null")
 	})
 }
+
+func TestAliasesHaveABudget(t *testing.T) {
+	aliased := func(count int) error {
+		_, err := typed.DeducedParseableType.FromYAML(typed.YAMLObject("[&a " + strings.Repeat("x", 50_000) + strings.Repeat(", *a", count) + "]"))
+		return err
+	}
+	if err := aliased(10); err != nil {
+		t.Error(err)
+	}
+	expectError(t, aliased(4000), "aliases expand the document")
+}
+
+func TestThePathOfOneErrorHasABudget(t *testing.T) {
+	parser := must(typed.NewParser(typed.YAMLObject(`types:
+- {name: list, list: {elementType: {namedType: item}, elementRelationship: associative, keys: [zone]}}
+- {name: item, map: {fields: [{name: next, type: {namedType: list}}, {name: zone, type: {scalar: string}, default: ` + strings.Repeat("z", 200_000) + `}]}}`)))
+	var nested any = true
+	for range 330 {
+		nested = list{object{"next": nested}}
+	}
+	expectAtMost(t, 32, func() {
+		_, err := parser.Type("list").FromUnstructured(nested)
+		expectError(t, err, " levels)....next: expected list")
+	})
+}
+
+func TestRepeatedItemsKeepTheKeysThatTheySpell(t *testing.T) {
+	zone := strings.Repeat("z", 40)
+	items := list{object{"name": "a", "zone": zone}, object{"name": "a"}}
+	live := unvalidated(keyedBy(schema.StructField{Name: "name"}, schema.StructField{Name: "zone", Default: zone}), items)
+	if got := live.ExtractItems(must(live.ToFieldSet()), typed.WithAppendKeyFields()); !value.Equals(got.AsValue(), live.AsValue()) {
+		t.Errorf("got %s", value.ToString(got.AsValue()))
+	}
+}

@@ -50,6 +50,9 @@ func (p ParseableType) FromYAML(object YAMLObject, opts ...ValidationOptions) (*
 	if err := decodeOnly(object, &data, false); err != nil {
 		return nil, err
 	}
+	if err := checkAliases(data, object); err != nil {
+		return nil, err
+	}
 	if fault := stringifyKeys(data); fault != nil {
 		return nil, fault.asError()
 	}

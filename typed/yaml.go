@@ -33,6 +33,32 @@ func decodeOnly(text YAMLObject, target any, strict bool) error {
 	return err
 }
 
+// checkAliases refuses data that is far larger than its text. The decoder limits how
+// many values aliases add, but not how long those are.
+func checkAliases(data any, text YAMLObject) error {
+	const allowance, factor = 4 << 20, 10
+	if strings.Contains(string(text), "*") && textBytes(data) > allowance+factor*len(text) {
+		return errors.New("yaml: aliases expand the document to more than 4 MiB plus 10 times its size")
+	}
+	return nil
+}
+
+func textBytes(data any) (size int) {
+	switch data := data.(type) {
+	case string:
+		return len(data)
+	case []any:
+		for _, item := range data {
+			size += textBytes(item)
+		}
+	case map[any]any:
+		for key, child := range data {
+			size += textBytes(key) + textBytes(child)
+		}
+	}
+	return size
+}
+
 // A keyFault is a key that has no name of its own.
 type keyFault struct {
 	message string

@@ -92,10 +92,11 @@ type input struct {
 	root       typed.ParseableType
 	json       []byte
 
-	// changed has other values, and bare lacks all that is wide.
-	live, changed, bare *typed.TypedValue
-	owned, bareOwned    *fieldpath.Set
-	others              fieldpath.ManagedFields
+	// Of the manifests, same has live's values, changed has others, and bare lacks all
+	// that is wide. Only live has repeated items.
+	live, same, changed, bare *typed.TypedValue
+	owned, bareOwned          *fieldpath.Set
+	others                    fieldpath.ManagedFields
 	// deepest has the one label that bare has at its bottom.
 	deepest *fieldpath.Set
 }
@@ -118,7 +119,8 @@ func newInput(grown combination, f form, size int) *input {
 	}
 	in.schemaText = in.schema()
 	in.root = must(typed.NewParser(in.schemaText)).Type("node")
-	in.live, in.changed = in.typed(in.bottom("a"), "a"), in.typed(in.bottom("b"), "b")
+	in.live = in.typed(in.bottom("a", in.repeats), "a")
+	in.same, in.changed = in.typed(in.bottom("a", 0), "a"), in.typed(in.bottom("b", 0), "b")
 	in.bare = in.typed(&node{Labels: map[string]any{"-": "a"}}, "a")
 	in.json = must(value.ToJSON(in.live.AsValue()))
 	in.bytes = len(in.schemaText) + len(in.json)
@@ -134,7 +136,7 @@ func newInput(grown combination, f form, size int) *input {
 
 func name(i int) string { return strconv.FormatInt(int64(i), 36) }
 
-func (c counts) bottom(text string) *node {
+func (c counts) bottom(text string, repeats int) *node {
 	n := &node{Labels: map[string]any{"-": text}}
 	for i := range c.fields {
 		n.Labels[name(i)] = text
@@ -145,7 +147,7 @@ func (c counts) bottom(text string) *node {
 	for i := range c.items {
 		n.Items = append(n.Items, item{Name: name(i), Value: text})
 	}
-	for range c.repeats {
+	for range repeats {
 		n.Items = append(n.Items, item{Name: "-"})
 	}
 	return n

@@ -49,7 +49,7 @@ func (r *record) note(figure float64, of string) {
 }
 
 type report struct {
-	cases, over                  int
+	cases, shrunk, over          int
 	heap, stack, growth, seconds record
 }
 
@@ -72,7 +72,7 @@ func main() {
 			}
 		}
 	}
-	fmt.Printf("%d cases\n", r.cases)
+	fmt.Printf("%d cases, %d of them on a smaller object\n", r.cases, r.shrunk)
 	fmt.Printf("most heap: %.0f%% of the limit, in %s\n", 100*r.heap.figure, r.heap.of)
 	fmt.Printf("most stack: %.0f MiB, in %s\n", r.stack.figure, r.stack.of)
 	if !*memoryOnly {
@@ -90,14 +90,17 @@ func (r *report) judge(name string, op operation, inputOf func(size int) *input)
 	for op.spelt != nil && op.spelt(inputOf(fitting)) > 2**size {
 		fitting /= 2
 	}
+	if fitting < *size {
+		r.shrunk++
+	}
 	large := inputOf(fitting)
 	cost := measure(op, large)
 	heap, growth := float64(cost.heap)/float64(heapAllowance+heapFactor*(cost.input+cost.text)), 0.0
 	if !*memoryOnly && cost.cpu > shortest {
 		small := inputOf(fitting / shrink)
 		growth = cost.growthFrom(measure(op, small))
-		// A second opinion, since one collection more or less can double a time.
-		if growth > mostGrowth {
+		// One collection more or less can double a time, and so can a busy neighbour.
+		for tries := 0; growth > mostGrowth && tries < 3; tries++ {
 			growth = min(growth, measure(op, large).growthFrom(measure(op, small)))
 		}
 	}

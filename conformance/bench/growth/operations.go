@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -49,7 +50,7 @@ func spelling(name string, spelt func(*input) int, call func(*input) int) operat
 
 // outcome words an error, as a server does. Only an input with faults may have one.
 func (in *input) outcome(err error) {
-	if err != nil && (err.Error() == "" || in.errors+in.repeats == 0) {
+	if err != nil && (err.Error() == "" || in.errors == 0) {
 		panic(err)
 	}
 }
@@ -91,7 +92,7 @@ var valueOperations = []operation{
 	}),
 	onData("Unstructured, Zip and Range", func(in *input) {
 		in.live.AsValue().Unstructured()
-		zip(in.live.AsValue(), in.changed.AsValue())
+		zip(in.same.AsValue(), in.changed.AsValue())
 	}),
 }
 
@@ -107,14 +108,18 @@ func zip(left, right value.Value) {
 }
 
 var typedOperations = []operation{
-	plain("FromJSON", func(in *input) { _, err := in.root.FromJSON(in.json); in.outcome(err) }),
+	plain("FromJSON", func(in *input) { _, err := in.root.FromJSON(in.json, typed.AllowDuplicates); in.outcome(err) }),
 	plain("FromYAML", func(in *input) {
 		// YAML takes a key of over 1,024 characters only with a question mark before it.
 		text := bytes.ReplaceAll(in.json, []byte(`"nodes":{"kk`), []byte(`"nodes":{? "kk`))
-		_, err := in.root.FromYAML(typed.YAMLObject(text))
+		_, err := in.root.FromYAML(typed.YAMLObject(text), typed.AllowDuplicates)
 		in.outcome(err)
 	}),
-	onData("Validate", func(in *input) { in.outcome(in.live.Validate()) }),
+	onData("Validate", func(in *input) {
+		if err := in.live.Validate(); (err != nil && err.Error() != "") != (in.errors+in.repeats > 0) {
+			panic(fmt.Sprint("Validate gives ", err))
+		}
+	}),
 	onData("ToFieldSet", func(in *input) { must(in.live.ToFieldSet()) }),
 	onData("Merge", func(in *input) { _, err := in.live.Merge(in.changed); in.outcome(err) }),
 	onData("Compare", func(in *input) {
@@ -158,14 +163,21 @@ func (in *input) apply(options merge.UpdaterBuilder, config *typed.TypedValue, m
 	_, _, err := options.BuildUpdater().Apply(in.live, config, "v1", managers, manager, force)
 	if conflicts := (merge.Conflicts{}); !force && errors.As(err, &conflicts) {
 		conflicts.ToSet()
-		return len(conflicts.Error())
+		// This text is output, so its own limit is all that guards the budget of conflicts.
+		if conflictText = len(conflicts.Error()); conflictText > 8<<20+100*in.bytes {
+			panic(fmt.Sprint("the conflicts take ", conflictText, " bytes"))
+		}
+		return conflictText
+	}
+	if !force && err == nil {
+		panic("no conflict")
 	}
 	in.outcome(err)
 	return 0
 }
 
 var mergeOperations = []operation{
-	onData("Apply, unchanged", func(in *input) { in.apply(merge.UpdaterBuilder{}, in.live, in.managersAt("v1"), "first", true) }),
+	onData("Apply, unchanged", func(in *input) { in.apply(merge.UpdaterBuilder{}, in.same, in.managersAt("v1"), "first", true) }),
 	{name: "Apply, conflicting", readsData: true, prepare: func(in *input) func() int {
 		return func() int { return in.apply(merge.UpdaterBuilder{}, in.changed, in.managersAt("v1"), "second", false) }
 	}},

@@ -135,16 +135,3 @@ func (l Label) KeyFields(yield func(name, encoded string) bool) {
 		}
 	}
 }
-
-// AppendOwnKeyNames appends the names of a KeyLabel's fields, apart from shared defaults.
-func (l Label) AppendOwnKeyNames(dst []string) []string {
-	for s := l.Text; s != ""; {
-		if s[0] == tagShared {
-			s = s[referenceSize:]
-			continue
-		}
-		name, encoded := cutName(s)
-		dst, s = append(dst, name), skipValue(encoded)
-	}
-	return dst
-}

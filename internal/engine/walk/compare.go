@@ -88,11 +88,22 @@ func (w *walker) compareAs(s shape.Shape, left, right datum.Node, t *shape.Type)
 }
 
 // overlooksFaults reports whether the dialect ignores faults in two values since
-// they are equal. Asking only where the walk ends gives the same answers as asking
-// at every node, and keeps the work linear. The root is never overlooked, and a
-// missing type only with the container around it.
+// they are equal. Asking only where the walk meets a fault gives the same answers as
+// asking at every node. The root is never overlooked, and a missing type only with
+// the container around it.
 func (w *walker) overlooksFaults(left, right datum.Node) bool {
-	return dialect.Current.SkipsEqualValues && w.depth > 0 && datum.Equal(left, right)
+	// Each container that differs costs a pass over it and gives an error. After this
+	// many, more errors are better than more passes.
+	const mostPasses = 64
+	isContainer := left.Kind() == datum.List || left.Kind() == datum.Map
+	if !dialect.Current.SkipsEqualValues || w.depth == 0 || isContainer && w.vainPasses == mostPasses {
+		return false
+	}
+	equal := datum.Equal(left, right)
+	if isContainer && !equal {
+		w.vainPasses++
+	}
+	return equal
 }
 
 func (w *walker) compareChild(label packed.Label, left, right datum.Node, t *shape.Type) bool {
@@ -111,13 +122,16 @@ func (w *walker) leaveWith(found change) bool {
 }
 
 func (w *walker) compareMaps(left, right datum.Node, t *shape.Type) {
+	asked := false
 	compareField := func(name string, l, r datum.Node) bool {
 		field, _ := t.Field(name)
 		if kind := l.Kind(); kind.IsScalar() && field.TakesScalar(kind) && datum.Equal(l, r) {
 			return true
 		}
-		if !field.Resolved && w.overlooksFaults(left, right) {
-			return false // the other fields are equal too
+		if !field.Resolved && !asked {
+			if asked = true; w.overlooksFaults(left, right) {
+				return false // the other fields are equal too
+			}
 		}
 		return w.compareChild(packed.Field(name), l, r, field)
 	}

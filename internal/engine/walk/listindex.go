@@ -220,13 +220,13 @@ func (x listIndex) repeats() []bool {
 }
 
 func (w *walker) failItem(position int, err error) {
-	if w.takesProblem() {
+	if w.admitProblem() {
 		w.fail(fmt.Sprintf("element %d: %v", position, err))
 	}
 }
 
 func (w *walker) failRepeat(label packed.Label) {
-	if w.takesProblem() {
+	if w.admitProblem() {
 		w.fail("duplicate entries for key " + label.String())
 	}
 }

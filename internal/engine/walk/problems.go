@@ -26,14 +26,14 @@ func (w *walker) run(pass func()) []Problem {
 }
 
 func (w *walker) fail(message string) {
-	if w.takesProblem() {
+	if w.admitProblem() {
 		w.report(Problem{w.pathText(), message})
 	}
 }
 
 // failAnywhere is fail for an error that has no path.
 func (w *walker) failAnywhere(message string) {
-	if w.takesProblem() {
+	if w.admitProblem() {
 		w.report(Problem{Message: message})
 	}
 }
@@ -46,8 +46,8 @@ func (w *walker) failTooDeep() {
 	}
 }
 
-// takesProblem stops the walk if one more problem is not to be listed.
-func (w *walker) takesProblem() bool {
+// admitProblem reports whether one more problem is to be listed, and stops the walk if not.
+func (w *walker) admitProblem() bool {
 	if !w.stopped && w.problemBytes > problemBudget {
 		w.report(Problem{Message: moreProblems})
 		w.stopped = true
@@ -69,6 +69,10 @@ func (w *walker) pathText() string {
 		if i == kept && len(w.path) > longest {
 			text = fmt.Appendf(text, "...(%d levels)...", len(w.path)-2*kept)
 			i = len(w.path) - kept
+		}
+		// Each label may spell out the same long default.
+		if last := len(w.path) - 1; len(text) > problemBudget && i < last {
+			text, i = fmt.Appendf(text, "...(%d levels)...", last-i), last
 		}
 		text = w.path[i].AppendText(text)
 	}

@@ -55,8 +55,9 @@ func (w *walker) remove(n datum.Node, t *shape.Type, set packed.Set) any {
 }
 
 func (w *walker) removeFields(n datum.Node, t *shape.Type, set packed.Set) map[string]any {
+	const mostSetPerField = 512 // bytes
 	kept, isGoMap := n.GoMap()
-	if !isGoMap || set.IsWiderThan(len(kept)) {
+	if !isGoMap || len(set) > mostSetPerField*len(kept) {
 		return w.rebuildFields(n, t, set)
 	}
 	if !w.inPlace {

@@ -73,9 +73,10 @@ type operation struct {
 	changed, irregular bool
 
 	// compare
-	lists  int // how many the present path passes through
-	scoped bool
-	scope  packed.Set // what lies below the present path
+	lists      int // how many the present path passes through
+	vainPasses int // of overlooksFaults
+	scoped     bool
+	scope      packed.Set // what lies below the present path
 }
 
 // A stack lends runs of scratch elements to nested calls. A run stays valid if a
