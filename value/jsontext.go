@@ -13,7 +13,7 @@ import (
 )
 
 // ValueMarshalJSONTo writes v to enc, with sorted keys. It needs Go 1.27.
-func ValueMarshalJSONTo(enc *jsontext.Encoder, v Value) error {
+func ValueMarshalJSONTo(enc *jsontext.Encoder, v Value) error { //nolint:revive // The reference has this name.
 	return encodeNode(enc, nodeOf(v))
 }
 
