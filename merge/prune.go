@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
@@ -36,7 +37,8 @@ func (r *request) pruneInSteps(merged *typed.TypedValue) (*typed.TypedValue, err
 
 // restoreOwned takes one version after another, the caller's last one first. A
 // field comes back only if the item around it is back already, so of several
-// orders for the other versions it takes the one that restores the most.
+// orders for the other versions it takes the one that restores the most. It fails
+// only if every order does.
 func (r *request) restoreOwned(whole, stripped *typed.TypedValue) (best *typed.TypedValue, err error) {
 	var first []fieldpath.APIVersion
 	rest := r.versions()
@@ -48,13 +50,15 @@ func (r *request) restoreOwned(whole, stripped *typed.TypedValue) (best *typed.T
 	}
 	most := -1
 	for _, order := range someOrders(rest) {
-		restored, err := r.restoreInOrder(whole, stripped, slices.Concat(first, order))
-		if err != nil {
-			return nil, err
-		}
-		if size := r.sizeAtLastVersion(restored); size > most {
+		restored, failure := r.restoreInOrder(whole, stripped, slices.Concat(first, order))
+		if failure != nil {
+			err = cmp.Or(err, failure)
+		} else if size := r.sizeAtLastVersion(restored); size > most {
 			best, most = restored, size
 		}
+	}
+	if best == nil {
+		return nil, err
 	}
 	return best, nil
 }
