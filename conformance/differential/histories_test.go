@@ -180,7 +180,7 @@ func start(s *fixture.Scenario) (*lockstep, error) {
 	if err != nil {
 		return nil, err
 	}
-	theirs, err := s.Start(reference.New)
+	theirs, err := s.Start(reference.NewShuffling)
 	return &lockstep{ours: ours, theirs: theirs, twice: true}, err
 }
 

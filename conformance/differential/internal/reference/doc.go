@@ -1,6 +1,6 @@
 // Package reference is package probe and the scenario engine, compiled against
-// the reference. All files but this one are generated from theirs, by the
-// differential tests' -update flag.
+// the reference. All files but this one and shuffle.go are generated from theirs,
+// by the differential tests' -update flag.
 package reference
 
 import (
