@@ -44,6 +44,10 @@ func TestAdoptUpgradeAndGoBack(t *testing.T) {
 				c.follow("Adopt it")
 				c.runsOn(gocmd.FieldmergeModule)
 				c.isAt(c.sh(`git --git-dir="$ORIGIN" rev-parse main`))
+				if r.major != gocmd.V6 {
+					modules = append(modules, c.unusedV6())
+					slices.Sort(modules)
+				}
 				if diff := cmp.Diff(modules, c.kubernetesModules()); diff != "" {
 					t.Errorf("adopting moved Kubernetes' modules (-before +after):\n%s", diff)
 				}
@@ -204,9 +208,20 @@ func (c consumer) isAt(revision string) {
 	}
 }
 
+// unusedV6 returns the v6 that fieldmerge's go.mod names for the oldest Kubernetes.
+// It joins the module graph of a newer one, but must stay out of its go.mod and build.
+func (c consumer) unusedV6() string {
+	c.t.Helper()
+	if used := c.sh("cat go.mod && go list -deps ."); strings.Contains(used, gocmd.V6.Module()) {
+		c.t.Errorf("the consumer uses v6:\n%s", used)
+	}
+	return c.sh(`go -C "$CHECKOUT" list -m ` + gocmd.V6.Module())
+}
+
 // kubernetesModules lists the selected version of every module of Kubernetes.
 func (c consumer) kubernetesModules() []string {
 	c.t.Helper()
 	modules := strings.Split(c.sh(`go list -mod=readonly -m -f '{{.Path}} {{.Version}}' all`), "\n")
+	slices.Sort(modules)
 	return slices.DeleteFunc(modules, func(module string) bool { return !strings.Contains(module, "k8s.io/") })
 }

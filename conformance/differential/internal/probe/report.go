@@ -30,7 +30,8 @@ func StableError(message string) string {
 	if before, _, found := strings.Cut(message, ": json: "); found {
 		return before + ": json: " // the rest is in the words of v7's JSON library
 	}
-	lines := strings.Split(message, "\n")
+	// This line break is part of a generated name, which a description may repeat.
+	lines := strings.Split(strings.ReplaceAll(message, "\n\t", `\n\t`), "\n")
 	for i, line := range lines {
 		if before, _, found := strings.Cut(line, ", got "); found && !strings.Contains(before, "expected numeric") {
 			lines[i] = before
