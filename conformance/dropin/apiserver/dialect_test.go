@@ -50,11 +50,16 @@ type handover struct {
 	written  map[string]any
 }
 
+// apply leaves a nil spec out. An empty one would be pruned to null, and refused.
 func (h *handover) apply(manager string, spec map[string]any) recorded.Step {
-	return recorded.Step{Op: "apply", Manager: manager, CRD: h.crd, Request: map[string]any{
-		"apiVersion": "example.com/v1", "kind": "Spelling", "spec": spec,
+	request := map[string]any{
+		"apiVersion": "example.com/v1", "kind": "Spelling",
 		"metadata": map[string]any{"name": h.from.String() + "-to-" + h.to.String()},
-	}}
+	}
+	if spec != nil {
+		request["spec"] = spec
+	}
+	return recorded.Step{Op: "apply", Manager: manager, CRD: h.crd, Request: request}
 }
 
 // testDialects upgrades and rolls back Kubernetes, between either engine and
@@ -129,10 +134,10 @@ func (h *handover) takeOver(t *testing.T, s server) {
 	if a := s.send(t, h.apply("first", oddSpec("y"))); a.Code != http.StatusConflict || len(a.Causes) != 2*len(oddKeys) {
 		t.Errorf("changing shared values: code %d, causes %q; want %d conflicts", a.Code, a.Causes, 2*len(oddKeys))
 	}
-	if diff := cmp.Diff(h.written["spec"], s.accept(t, h.apply("first", map[string]any{}))["spec"]); diff != "" {
+	if diff := cmp.Diff(h.written["spec"], s.accept(t, h.apply("first", nil))["spec"]); diff != "" {
 		t.Errorf("one of two owners dropped the fields (-before +after):\n%s", diff)
 	}
-	if left := object.Map(s.accept(t, h.apply("second", map[string]any{})), "spec"); len(left) > 0 {
+	if left := object.Map(s.accept(t, h.apply("second", nil)), "spec"); len(left) > 0 {
 		t.Errorf("both owners dropped the fields, and these are left: %v", left)
 	}
 }
