@@ -24,6 +24,9 @@ linters:
   exclusions:
     generated: disable # the drop-ins are generated, and users read them
     presets: [std-error-handling]
+    rules:
+      # The differential tests must call the reference's deprecated functions too.
+      - {path: differential/internal/reference/, linters: [staticcheck], text: SA1019}
 
 issues:
   max-issues-per-linter: 0
