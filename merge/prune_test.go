@@ -3,8 +3,11 @@ package merge_test
 import (
 	"testing"
 
+	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/fixture"
 	"github.com/fieldmerge/fieldmerge/internal/fixture/engine"
+	"github.com/fieldmerge/fieldmerge/merge"
+	"github.com/fieldmerge/fieldmerge/typed"
 )
 
 // Restoring D's item without its key leaves a null item, which cannot be converted,
@@ -28,5 +31,17 @@ steps:
 `)))
 	if err := scenario.Run(engine.New); err != nil {
 		t.Error(err)
+	}
+}
+
+// Stripped of zone, the second item passes for the first, which the reference then keeps.
+func TestAnItemStaysIfAnotherTakesItsKeyWhilePruning(t *testing.T) {
+	hosts := must(typed.NewParser(`types: [{name: hosts, list: {elementRelationship: associative, keys: [name, zone],
+  elementType: {map: {elementType: {scalar: string}}}}}]`)).Type("hosts")
+	live, manifest := must(hosts.FromYAML(`[{name: a}, {name: a, zone: b}]`)), must(hosts.FromYAML(`[{name: a, zone: b}]`))
+	managers := fieldpath.ManagedFields{"A": owning("v1", `[name="a"] [name="a"].name [name="a",zone="b"].zone`)}
+	builder := merge.UpdaterBuilder{Converter: convertFunc(nil)}
+	if changed, _, err := builder.BuildUpdater().Apply(live, manifest, "v1", managers, "A", false); changed != nil || err != nil {
+		t.Errorf("changed: %t, error: %v", changed != nil, err)
 	}
 }

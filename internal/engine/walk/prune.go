@@ -84,7 +84,10 @@ func (w *walker) abandonedItems(list datum.Node, t *shape.Type, claims Claims) {
 		if len(group) > 1 {
 			child = datum.Node{} // repeated items have nothing below them
 		}
-		if owned := claims.Owned.Find(label); label.HasHugeNumber() || owned.Member && !keepsIdentity(child, t, owned.Below) {
+		last, owned := claims.Last.Find(label), claims.Owned.Find(label)
+		// An item that stays while its fields are stripped can take another item's key.
+		isStrippedInside := last.HasBelow && !last.Member
+		if isStrippedInside || label.HasHugeNumber() || owned.Member && !keepsIdentity(child, t, owned.Below) {
 			w.stopped = true
 		} else if suspect := claims.Suspects.Find(label); suspect.Member || suspect.HasBelow {
 			w.abandonedChild(label, child, t.Item, claims.judge(&suspect, false))
