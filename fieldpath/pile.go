@@ -51,10 +51,10 @@ func (s *Set) waitingPieces() []packed.Set {
 	return nil
 }
 
-// asPieces appends the content of s to dst, and returns its bytes too.
-func (s *Set) asPieces(dst []packed.Set) (pieces []packed.Set, size int) {
-	if pieces = append(dst, s.waitingPieces()...); len(pieces) == 0 {
-		pieces = append(pieces, s.pack())
+// asPieces returns the content of s, and its bytes. One piece goes in room.
+func (s *Set) asPieces(room *[1]packed.Set) (pieces []packed.Set, size int) {
+	if pieces = s.waitingPieces(); pieces == nil {
+		room[0], pieces = s.pack(), room[:]
 	}
 	for _, piece := range pieces {
 		size += len(piece)
@@ -65,8 +65,8 @@ func (s *Set) asPieces(dst []packed.Set) (pieces []packed.Set, size int) {
 // Union returns the paths that are in either set.
 func (s *Set) Union(s2 *Set) *Set {
 	var room [2][1]packed.Set
-	left, leftSize := s.asPieces(room[0][:0])
-	right, rightSize := s2.asPieces(room[1][:0])
+	left, leftSize := s.asPieces(&room[0])
+	right, rightSize := s2.asPieces(&room[1])
 	larger, smaller := max(leftSize, rightSize), min(leftSize, rightSize)
 	copiesNothing := smaller == 0 && len(left)+len(right) == 2
 	if larger < smallestPile || larger < pileRatio*smaller || copiesNothing {

@@ -65,7 +65,7 @@ func TestErrorsHaveABudget(t *testing.T) {
 	for name, operation := range map[string]func() error{
 		"Validate": func() error { return long.Validate() },
 		"Merge":    func() error { _, err := long.Merge(long); return err },
-		"Compare":  func() error { _, err := long.Compare(long); return err },
+		"Compare":  func() error { _, err := long.Compare(unvalidated(items, long.AsValue().Unstructured())); return err },
 	} {
 		var faults typed.ValidationErrors
 		expectAtMost(t, 16, func() { errors.As(operation(), &faults) })

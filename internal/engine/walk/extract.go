@@ -31,11 +31,12 @@ func (w *walker) extract(n datum.Node, t *shape.Type, set packed.Set, keys []sha
 	}
 	var kept []any
 	for child, entry := range w.itemsIn(n, t, set) {
-		if entry.Below.Find(keyFields).Member {
+		switch {
+		case entry.Below.Find(keyFields).Member:
 			kept = append(kept, w.extract(child, t.Item, entry.Below, t.Keys))
-		} else if entry.Below != "" {
+		case entry.Below != "":
 			kept = append(kept, w.extract(child, t.Item, entry.Below, nil))
-		} else if entry.Member {
+		case entry.Member:
 			kept = append(kept, child.Unstructured())
 		}
 	}
