@@ -56,6 +56,7 @@ conformance:
 
 test-dropin:
 	cd conformance && $(WITH_SERVER) go test ./dropin/suites ./dropin/adoption ./dropin/apiserver -count=1 -p 1 -timeout 90m -all
+	cd conformance && $(WITH_SERVER) go test ./predict -count=1 -timeout 30m -run LaterReleases -all
 
 bench:
 	cd conformance && $(WITH_SERVER) go run ./bench

@@ -43,6 +43,7 @@ const (
 	RuleInsideUnowned         Rule = "inside-unowned"
 	RuleEntryAtRemovedVersion Rule = "entry-at-removed-version"
 	RuleDoesNotFit            Rule = "does-not-fit"
+	RuleInvalidValue          Rule = "invalid-value"
 	RuleBlocksDowngrade       Rule = "blocks-downgrade"
 	RuleManifestMustChange    Rule = "manifest-must-change"
 	RuleKeyUnowned            Rule = "key-unowned"

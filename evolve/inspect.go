@@ -108,7 +108,7 @@ func (in *inspector) duplicates(steps []migrate.Step, list migrate.Types) {
 			managers = append(managers, in.managers()...)
 			in.path.Pop()
 		}
-		in.reportTo(managers, effect{Finding: Finding{Rule: RuleDuplicateItems, Path: in.path.Old() + cursor.Text(same[0].To),
+		in.reportUnsafe(managers, effect{Finding: Finding{Rule: RuleDuplicateItems, Path: in.path.Old() + cursor.Text(same[0].To),
 			Message: fmt.Sprintf("%d items collapse into this one key, and the next apply that names it replaces them all", len(same))}})
 	}
 }
@@ -116,7 +116,7 @@ func (in *inspector) duplicates(steps []migrate.Step, list migrate.Types) {
 func (in *inspector) misfit(e effect, message string) {
 	if !in.Converted {
 		e.Rule, e.Path, e.Message = RuleDoesNotFit, in.path.Old(), message
-		in.reportTo(in.managers(), e)
+		in.reportUnsafe(in.managers(), e)
 	}
 }
 
@@ -130,12 +130,16 @@ func (in *inspector) managers() []string {
 	return managers
 }
 
-func (in *inspector) reportTo(managers []string, e effect) {
+func (in *inspector) reportUnsafe(managers []string, e effect) {
+	e.Severity, e.APIVersion = SeverityUnsafe, in.version
+	in.reportTo(managers, e)
+}
+
+func (m *migration) reportTo(managers []string, e effect) {
 	if managers == nil {
 		managers = []string{""}
 	}
-	e.Severity, e.APIVersion = SeverityUnsafe, in.version
 	for _, e.Manager = range managers {
-		in.report(e)
+		m.report(e)
 	}
 }

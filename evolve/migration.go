@@ -51,6 +51,8 @@ type effect struct {
 	undeclared bool
 	// pruned means that the server drops that field by itself.
 	pruned bool
+	// invalid means that validation refuses a value, which does not hinder a repair.
+	invalid bool
 }
 
 type effectID struct {
@@ -116,6 +118,11 @@ func (d direction) migrate(live *liveObject) (*migration, error) {
 		routes[apiVersion], removed[apiVersion] = r, isRemoved
 		m.inspect(r, apiVersion)
 	}
+	from, to, err := d.lookup(live.apiVersion, live.kind)
+	if err != nil {
+		return nil, err
+	}
+	m.reportInvalidValues(from, to)
 	for _, entry := range live.entries {
 		m.repaired = append(m.repaired, m.migrateEntry(entry, routes[entry.APIVersion], removed[entry.APIVersion]))
 	}

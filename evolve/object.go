@@ -37,7 +37,7 @@ func (c *Change) Check(obj map[string]any) ([]Finding, error) {
 			continue
 		}
 		e.Rule, e.Message = RuleBlocksDowngrade, "after a downgrade, "+e.Message
-		if e.undeclared { // using a new field is the point of adding one
+		if e.undeclared || e.invalid { // using a new field or value is the point of adding one
 			e.Severity = SeverityWarning
 		}
 		findings = append(findings, e.Finding)
@@ -82,7 +82,7 @@ func (c *Change) Repair(obj map[string]any) (*Repair, error) {
 		case e.mended:
 			repair.Mended = append(repair.Mended, e.Finding)
 			continue
-		case e.pruned:
+		case e.pruned, e.invalid:
 			e.Severity = SeverityWarning
 		}
 		repair.Remaining = append(repair.Remaining, e.Finding)

@@ -237,3 +237,22 @@ func TestOtherKindsAreLeftOut(t *testing.T) {
 		t.Error("a Gadget was taken for a Widget")
 	}
 }
+
+func TestAnObjectThatValidationShutsOut(t *testing.T) {
+	const fields = "properties: {a: {type: string}, b: {type: string}}"
+	for _, c := range []struct{ old, new, value, want string }{
+		{"{type: string, enum: [p, q]}", "{type: string, enum: [p]}", "q", "[unsafe invalid-value .spec.f m]"},
+		{"{type: string, enum: [p, q]}", "{type: string, enum: [p]}", "p", "[]"},
+		{"{type: string, enum: [p]}", "{type: string, enum: [p, q]}", "q", "[warning blocks-downgrade .spec.f m]"},
+		{"{type: object, " + fields + "}", "{type: object, required: [b], " + fields + "}", "{a: p}", "[unsafe invalid-value .spec.f.b ]"},
+	} {
+		change, obj := must(evolve.Compare(crd(c.old), crd(c.new))), widget(c.value, "m .")
+		got := []string{}
+		for _, f := range must(change.Check(obj)) {
+			got = append(got, fmt.Sprint(f.Severity, " ", f.Rule, " ", f.Path, " ", f.Manager))
+		}
+		if fmt.Sprint(got) != c.want {
+			t.Errorf("%s under %s: got %s, want %s", c.value, c.new, got, c.want)
+		}
+	}
+}

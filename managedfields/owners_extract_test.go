@@ -101,11 +101,16 @@ func TestApplyingAnExtractOfARecordedObjectChangesNothing(t *testing.T) {
 			}
 			tried++
 			breach, err := breachOfExtractLaw(step.Result, entry, catalog, catalog)
-			if step.Name == "key-partial-in-live-crd/5" { // The applier's only item is under a former key.
+			switch {
+			case step.Name == "key-partial-in-live-crd/5": // The applier's only item is under a former key.
 				if err == nil || !strings.Contains(err.Error(), "would delete the whole list") {
 					t.Errorf("%s: got %v, want a refusal", step.Name, err)
 				}
-			} else if breach != "" || err != nil {
+			case step.Name == "server-corners/3": // The server records kubectl's manifest, and that had null for {}.
+				if !strings.Contains(breach, `"metadata":{"annotations":{}`) {
+					t.Errorf("%s: got %v, want another last-applied annotation\n%s", step.Name, err, breach)
+				}
+			case breach != "" || err != nil:
 				t.Errorf("%s, %s: %v\n%s", step.Name, entry, err, breach)
 			}
 		}

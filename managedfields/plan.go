@@ -21,10 +21,15 @@ type Plan struct {
 	// Conflict is the server's refusal, if any. Changes then holds only the
 	// conflicts, since nothing else happens.
 	Conflict *ConflictError
+	// Refusals, Assigned and Deleted are those of the [Result]. With a refusal
+	// nothing is stored, and Object and Changes say what was tried.
+	Refusals []Refusal
+	Assigned []fieldpath.Path
+	Deleted  bool
 	// Changes has conflicts and what is forced first, then the rest in the order
 	// of the object. A field that keeps its value and its owners is left out. A
 	// list item that comes or goes has a change, and so have its fields unless it
-	// is small.
+	// is small. Defaults that merely come with a new object, item or struct have none.
 	Changes  []Change
 	Warnings []Warning
 	// Release, if set, is the transfer after which the same apply would remove
@@ -161,7 +166,10 @@ func (p *planner) plan() *Plan {
 	SortEntries(before)
 	return &Plan{
 		Object:    p.result.Object,
-		Unchanged: p.result.Live != nil && len(p.changes) == 0 && sameButForTimes(before, p.result.After),
+		Unchanged: p.result.Live != nil && !p.result.Deleted && len(p.result.Assigned)+len(p.changes) == 0 && sameButForTimes(before, p.result.After),
+		Refusals:  p.result.Refusals,
+		Assigned:  p.result.Assigned,
+		Deleted:   p.result.Deleted,
 		Changes:   p.changes,
 		Warnings:  p.warnings(),
 		Release:   p.release(),

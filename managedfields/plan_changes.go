@@ -109,10 +109,20 @@ func (p *planner) walkParts(s states, gone *Field) {
 		p.ownershipChange(s)
 	}
 	for _, part := range parts {
-		if !isKeyField(part.field()) {
+		if !isKeyField(part.field()) && !p.comesAlong(part, s) {
 			p.walk(part, gone)
 		}
 	}
+}
+
+// comesAlong reports whether the server adds a part to a parent that is itself new.
+func (p *planner) comesAlong(part, parent states) bool {
+	isNew := parent.before == nil || p.result.Live == nil
+	return isNew && part.wanted == nil && (parent.wanted != nil || parent.field().Parent == nil) && !p.isSecretData(part.after)
+}
+
+func (p *planner) isSecretData(f *Field) bool {
+	return p.result.kind.GroupVersionKind == secretKind && cursor.HasPrefix(f.Path(), object.Path("data"))
 }
 
 func (p *planner) add(s states, change Change) {

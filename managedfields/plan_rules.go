@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
@@ -59,7 +58,7 @@ func (p *planner) valueReason(s states, action Action, gone *Field) Reason {
 		return ""
 	case s.after.Path().Equals(object.Path("metadata", "annotations", lastAppliedAnnotation)):
 		return ReasonClientSide
-	case p.result.kind.GroupVersionKind == secretKind && cursor.HasPrefix(s.after.Path(), object.Path("data")):
+	case p.isSecretData(s.after):
 		return ReasonStringData
 	}
 	return ReasonDefault
@@ -82,6 +81,8 @@ func (p *planner) ownershipChange(s states) {
 	case s.after.within != nil: // The atomic value around it has the change.
 	case updateTakes && has: // Items that come to share a key are all the updater's.
 		p.add(s, Change{Action: ActionTaken, Reason: ReasonUpdate, Owners: losers})
+	case updateTakes && s.wanted == nil && !slices.ContainsFunc(others, isAncient) && !p.erasesOwnership(): // The server puts back what the update left out.
+		p.add(s, Change{Action: ActionLost, Reason: ReasonNotWritten, Owners: losers})
 	case updateTakes && (len(p.result.After) == 0 || slices.ContainsFunc(others, isAncient)): // A warning tells of these.
 	case updateTakes:
 		p.add(s, Change{Action: ActionLost, Reason: ReasonEdited, Owners: losers})
@@ -93,6 +94,10 @@ func (p *planner) ownershipChange(s states) {
 	case has && !had:
 		p.add(s, Change{Action: ActionAdopted})
 	}
+}
+
+func (p *planner) erasesOwnership() bool {
+	return slices.ContainsFunc(p.trackingWarnings(), func(w Warning) bool { return w.Rule == WarnOwnershipErased })
 }
 
 func isAncient(entry Entry) bool { return entry.Manager == ancientChanges }
@@ -118,7 +123,7 @@ func (p *planner) whyKept(field *Field) (Reason, []Entry) {
 
 // isUnwritten reports whether the request's endpoint leaves a top-level field alone.
 func (p *planner) isUnwritten(top fieldpath.PathElement) bool {
-	if !p.result.kind.HasSubresource(subresourceStatus) || p.request.Subresource == subresourceScale {
+	if !guardsStatus(p.result.kind) || p.request.Subresource == subresourceScale {
 		return false
 	}
 	return (*top.FieldName == "status") != (p.request.Subresource == subresourceStatus)

@@ -62,7 +62,7 @@ func TestPlan(t *testing.T) {
 		{
 			"another applier's item is not mentioned",
 			[]string{"a apply {containers: [{name: d}]}", "b apply " + container("image: i")},
-			[]string{"added " + item},
+			[]string{"added " + item, "added " + item + ".image"},
 		},
 		{
 			"unowned fields go with their item",
@@ -70,7 +70,8 @@ func TestPlan(t *testing.T) {
 			[]string{
 				"changed .spec.containers emptied", // a Pod's Go type always writes this field
 				"removed " + item + " dropped", "removed " + item + ".args parent-removed", "removed " + item + ".image dropped",
-				"removed " + item + ".tty parent-removed", "added .spec.hostname",
+				"removed " + item + ".imagePullPolicy parent-removed", "removed " + item + ".terminationMessagePath parent-removed",
+				"removed " + item + ".terminationMessagePolicy parent-removed", "removed " + item + ".tty parent-removed", "added .spec.hostname",
 			},
 		},
 		{

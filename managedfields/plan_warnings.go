@@ -24,6 +24,7 @@ const (
 	WarnAllDropped       WarningRule = "all-dropped"       // the manifest has nothing of the manager's last one
 	WarnLeftBehind       WarningRule = "left-behind"       // the settings of a former type stay
 	WarnOwnershipErased  WarningRule = "ownership-erased"  // an update erases all managedFields
+	WarnOwnershipKept    WarningRule = "ownership-kept"    // an update changes values and no owner
 	WarnEntryDropped     WarningRule = "entry-dropped"     // an entry's version no longer exists
 	WarnEntriesFolded    WarningRule = "entries-folded"    // the oldest updaters become ancient-changes
 	WarnNoManagedFields  WarningRule = "no-managed-fields" // the live object has none
@@ -103,6 +104,8 @@ func (p *planner) foldedManagers() []string {
 func (p *planner) trackingWarnings() []Warning {
 	tracked := len(object.ManagedFields(p.request.Live)) > 0
 	switch sent := object.ManagedFields(p.request.Object); {
+	case p.result.OwnershipError != nil && len(p.result.After) > 0:
+		return []Warning{warning(WarnOwnershipKept, nil, "the managedFields stay as they are, since the server cannot compute new ones: %v", p.result.OwnershipError)}
 	case p.result.OwnershipError != nil:
 		return []Warning{warning(WarnOwnershipErased, nil, "this update erases all ownership, which the server cannot compute: %v", p.result.OwnershipError)}
 	case tracked && len(p.result.After) == 0 && sent != nil && len(sent) <= 1 && (len(sent) == 0 || object.Equal(sent[0], map[string]any{})):

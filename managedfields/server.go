@@ -12,9 +12,13 @@ import (
 // Server predicts what an API server stores. The zero Server knows the built-in
 // kinds and uses the system clock.
 //
-// It does not predict what the server's Go code adds to built-in kinds, nor
-// admission, nor validation. It assigns no uid, resourceVersion, generation or
-// creationTimestamp: those keep their live values.
+// It predicts defaults, the admission that needs no other object, and the refusals
+// that a merge can bring about. It does not predict webhooks, CEL rules, or the checks
+// of single values in built-in kinds. It assigns no uid, resourceVersion, generation
+// or creationTimestamp: those keep their live values.
+//
+// It follows the newest release of Kubernetes, unless the catalog names another: see
+// [openapi.Catalog.WithKubernetesVersion].
 type Server struct {
 	// Catalog holds the schemas. If nil, it is [openapi.Builtin].
 	Catalog *openapi.Catalog
@@ -62,6 +66,15 @@ type Result struct {
 	// Forced lists the conflicts that an apply overrode, by force or because
 	// the manager "kubectl" may take over from client-side apply.
 	Forced []Conflict
+	// Refusals says why the server refuses the write after all. If there are any,
+	// it stores nothing, and Object is the one that it refuses.
+	Refusals []Refusal
+	// Assigned lists the fields that the server fills with values of its own, such
+	// as a new Service's clusterIP. Object lacks them, and any map that they alone fill.
+	Assigned []fieldpath.Path
+	// Deleted is true if the write takes the last finalizer from an object that is
+	// being deleted. The server answers with Object, and then has it no more.
+	Deleted bool
 
 	// NewerFields lists the live fields that the schema does not declare. Their
 	// types are deduced, so what is said of them is approximate.
@@ -69,7 +82,7 @@ type Result struct {
 	// PrunedFields lists the fields that were sent but, being unknown, not stored.
 	PrunedFields []fieldpath.Path
 	// RefusedNulls lists the nulls in Object for which the server's validation
-	// refuses the write.
+	// refuses the write. Each is among the Refusals too.
 	RefusedNulls []fieldpath.Path
 	// ApproximateVersions lists the apiVersions that the server converts to or
 	// from with code, and for which only apiVersion was changed here.
@@ -78,7 +91,8 @@ type Result struct {
 	// built-in kind no longer exists.
 	DroppedEntries []Entry
 	// OwnershipError says why the ownership after an update cannot be computed.
-	// The server then stores the object and erases all of its managedFields.
+	// The server stores the object all the same. Up to 1.36 it erases all of its
+	// managedFields, and from 1.37 on it leaves them as they were.
 	OwnershipError error
 
 	kind       *openapi.Kind
@@ -87,7 +101,8 @@ type Result struct {
 	merged     map[string]any      // Object before defaults and the subresource's limits
 }
 
-// Apply predicts a server-side apply. What the server would refuse is a
+// Apply predicts a server-side apply. What the server would refuse in a merged object
+// is in [Result.Refusals]. What it would refuse before that is a
 // [*ConflictError], [*SchemaError], [*RequestError], [*VersionError] or
 // [EntryErrors]; a kind with no schema is an [*openapi.UnknownKindError].
 func (s Server) Apply(request Request) (*Result, error) {

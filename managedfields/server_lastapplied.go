@@ -36,7 +36,7 @@ func (w *write) unchangedSinceLastApplied(live *typed.TypedValue) *fieldpath.Set
 		return &fieldpath.Set{}
 	}
 	parsed, err := w.result.objectType.FromUnstructured(recorded)
-	if err != nil {
+	if err != nil || live.Validate() != nil { // Here the server allows no repeated items.
 		return &fieldpath.Set{}
 	}
 	fields, err := parsed.ToFieldSet()
@@ -59,6 +59,9 @@ func (w *write) rewriteLastApplied() error {
 	}
 	manifest := object.Clone(w.object)
 	object.Delete(manifest, "metadata", "annotations", lastAppliedAnnotation)
+	if object.Map(manifest, "metadata", "annotations") == nil {
+		object.Delete(manifest, "metadata", "annotations")
+	}
 	text, err := json.Marshal(manifest)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package managedfields_test
 import (
 	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -17,39 +18,15 @@ import (
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
-// unpredictableSteps lists every recorded step that does not come out wholly as
-// the server answered. A listed step that has a result must still match outside
-// the parts that its recording marks; one that was refused must be accepted.
-var unpredictableSteps = []struct {
-	reason string
-	steps  []string
-}{
-	{"the server's code fills in the defaults of a built-in kind", []string{
-		"before-first-apply-deployment/1", "client-side-upgrade-deployment/1", "conflict-nested-paths/1",
-		"deployment-sidecar/1", "deployment-sidecar/2", "duplicates-env/1", "key-default-container-port/1",
-		"key-missing-container-port/1", "key-missing-host-aliases/1", "key-missing-image-pull-secrets/1",
-		"key-missing-topology-spread/1", "key-optional-resource-claim/1", "key-optional-share-id/1",
-		"null-and-empty-deployment/1", "null-and-empty-deployment/3", "quantity-canonical/1",
-		"replicas-dropped/1", "replicas-dropped/2", "replicas-handover/1", "replicas-scale-subresource/1",
-		"statefulset-claims/1", "status-deployment/1",
-	}},
-	{"the server fills in a Service's defaults and allocates its addresses", []string{"service-created-by-update/1"}},
-	{"the server's code keeps only the name of a ServiceAccount's secrets", []string{"key-missing-all-service-account/3"}},
-	{"the server's code converts between versions of a built-in kind", []string{
-		"hpa-two-versions/2", "hpa-two-versions/3", "hpa-two-versions/4",
-	}},
-	{"validation of a built-in kind refuses the merged object", []string{
-		"key-missing-container-port/2", "key-missing-container-port/4", "key-missing-host-aliases/2",
-		"key-missing-topology-spread/2", "key-optional-share-id/7",
-	}},
-	{"validation refuses a custom resource that lacks a required field", []string{
-		"evolve-promote-absent-field-to-key/2", "evolve-promote-absent-field-to-key/3",
-		"evolve-promote-absent-field-to-key/5", "evolve-promote-absent-field-to-key/6", "key-missing-required-crd/2",
-	}},
-	{"validation knows more of a value's type than the merge schema does", []string{
-		"bad-input-crd/7", "int-or-string/4", "int-or-string/5",
-	}},
+// excused has every recorded step that does not come out as the server answered, and why.
+var excused = map[string]string{
+	"hpa-two-versions/2": conversion, "hpa-two-versions/3": conversion, "hpa-two-versions/4": conversion,
 }
+
+const (
+	conversion = "the server's code converts between versions of a built-in kind"
+	valueCheck = "the server refuses one value of a built-in kind"
+)
 
 func recordedSteps(t *testing.T) []recorded.Step {
 	t.Helper()
@@ -62,55 +39,55 @@ func recordedSteps(t *testing.T) []recorded.Step {
 
 func serverOfStep(t *testing.T, step recorded.Step) managedfields.Server {
 	t.Helper()
-	server := managedfields.Server{Now: step.Now}
-	if step.CRD != nil {
-		var err error
-		if server.Catalog, err = openapi.FromCRD(step.CRD); err != nil {
-			t.Fatalf("%s: %v", step.Name, err)
-		}
+	server, err := replay.Server(step)
+	if err != nil {
+		t.Fatalf("%s: %v", step.Name, err)
+	}
+	if strings.HasPrefix(step.Name, "version-not-served/") {
+		server.Catalog = openapi.Join(server.Catalog, catalogFrom(t, "testdata/served-versions.json"))
 	}
 	return server
 }
 
-func TestReplay(t *testing.T) {
-	reasons := map[string]string{}
-	for _, group := range unpredictableSteps {
-		for _, name := range group.steps {
-			reasons[name] = group.reason
-		}
+func catalogFrom(t *testing.T, file string) *openapi.Catalog {
+	t.Helper()
+	text, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
 	}
+	catalog, err := openapi.Load(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return catalog
+}
+
+func TestReplay(t *testing.T) {
+	unseen := maps.Clone(excused)
 	for _, step := range recordedSteps(t) {
-		reason, listed := reasons[step.Name]
-		delete(reasons, step.Name)
+		delete(unseen, step.Name)
 		t.Run(step.Name, func(t *testing.T) {
 			server := serverOfStep(t, step)
-			mismatch := replay.Mismatch(server, step)
-			switch {
-			case !listed && mismatch != "":
+			switch mismatch, reason := replay.Mismatch(server, step), excused[step.Name]; {
+			case reason == "" && mismatch != "":
 				t.Errorf("(-server +predicted):\n%s", mismatch)
-			case !listed:
-			case mismatch == "":
-				t.Errorf("is predicted, yet listed as unpredictable because %s", reason)
-			case step.Exact:
-				t.Errorf("is recorded as exact, so it may not be listed:\n%s", mismatch)
-			case step.Result != nil:
-				if mismatch := replay.Mismatch(server, step, step.Unpredictable...); mismatch != "" {
-					t.Errorf("differs outside its unpredictable parts (-server +predicted):\n%s", mismatch)
-				}
-			default:
-				if _, err := replay.Predict(server, step); err != nil {
+			case reason != "" && mismatch == "":
+				t.Errorf("is predicted, yet excused because %s", reason)
+			case reason == valueCheck:
+				if result, err := replay.Predict(server, step); err != nil || result.Refusals != nil {
 					t.Errorf("is refused for another reason than that %s: %v", reason, err)
 				}
 			}
 		})
 	}
-	for name := range reasons {
-		t.Errorf("%s is listed as unpredictable, but is not recorded", name)
+	if len(unseen) > 0 {
+		t.Errorf("excused, but not recorded: %v", unseen)
 	}
 }
 
 func TestRefusalsUseTheServersWords(t *testing.T) {
 	worded := []string{
+		"refused-envelope/3",                // the server adds its key in etcd
 		"status-crd-update/1",               // ours says why the object is not created
 		"key-missing-all-service-account/4", // the server names the step that met the faulty object
 	}
@@ -150,7 +127,9 @@ func TestConvertHookMakesOtherVersionsExact(t *testing.T) {
 	for _, step := range recordedSteps(t) {
 		if strings.HasPrefix(step.Name, "hpa-two-versions/") {
 			replayed++
-			if mismatch := replay.Mismatch(managedfields.Server{Now: step.Now, Convert: convertAutoscaler}, step); mismatch != "" {
+			server := serverOfStep(t, step)
+			server.Convert = convertAutoscaler
+			if mismatch := replay.Mismatch(server, step); mismatch != "" {
 				t.Errorf("%s (-server +predicted):\n%s", step.Name, mismatch)
 			}
 		}
@@ -200,7 +179,7 @@ func TestConcurrentWritesShareServersAndInputs(t *testing.T) {
 	const goroutines = 4
 	var running sync.WaitGroup
 	for _, step := range recordedSteps(t) {
-		if !step.Exact {
+		if excused[step.Name] != "" {
 			continue
 		}
 		server := serverOfStep(t, step)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -119,7 +120,8 @@ func (w *write) checkIdentity(live map[string]any) error {
 		w.namespace = ""
 	}
 	named, _ := object.Get(w.object, "metadata", "name")
-	generated := live == nil && w.owner.Operation == OperationUpdate && sent("generateName") != ""
+	isUpdate, resource := w.owner.Operation == OperationUpdate, strings.TrimSuffix(cmp.Or(w.kind.Plural, w.kind.Kind)+"."+w.kind.Group, ".")
+	generated := live == nil && isUpdate && sent("generateName") != ""
 	switch {
 	case (named == nil || named == "") && !generated:
 		return refuse(statusBadRequest, object.Path("metadata", "name"), "metadata.name is required")
@@ -129,12 +131,33 @@ func (w *write) checkIdentity(live map[string]any) error {
 	case differs("namespace"):
 		return refuse(statusBadRequest, object.Path("metadata", "namespace"),
 			"the namespace of the object (%s) does not match the namespace on the URL (%s)", sent("namespace"), held("namespace"))
+	case live == nil && isUpdate && sent("resourceVersion") != "":
+		return refuse(statusServerError, object.Path("metadata", "resourceVersion"), "resourceVersion should not be set on objects to be created")
+	case live == nil && !isUpdate && sent("uid") != "":
+		return refuse(statusConflict, object.Path("metadata", "uid"), "Operation cannot be fulfilled on %s %q: uid mismatch: "+
+			"the provided object specified uid %s, and no existing object was found", resource, w.name, sent("uid"))
+	case isUpdate && differs("uid"):
+		return refuse(statusConflict, object.Path("metadata", "uid"), "Operation cannot be fulfilled on %s %q: "+
+			"Precondition failed: UID in precondition: %s, UID in object meta: %s", resource, w.name, sent("uid"), held("uid"))
+	case isUpdate && sent("resourceVersion") == "" && held("resourceVersion") != "" && w.needsResourceVersion():
+		return refuse(statusInvalid, object.Path("metadata", "resourceVersion"),
+			"%s %q is invalid: metadata.resourceVersion: Invalid value: 0: must be specified for an update", resource, w.name)
 	case differs("resourceVersion"):
 		return refuse(statusConflict, object.Path("metadata", "resourceVersion"),
 			"Operation cannot be fulfilled on %s %q: the object has been modified; please apply your changes to the latest version and try again",
-			strings.TrimSuffix(cmp.Or(w.kind.Plural, w.kind.Kind)+"."+w.kind.Group, "."), w.name)
+			resource, w.name)
 	case differs("uid"):
 		return refuse(statusInvalid, object.Path("metadata", "uid"), "metadata.uid: Invalid value: %q: field is immutable", sent("uid"))
 	}
 	return nil
+}
+
+// conditionalKinds are the built-in ones that no update may replace blindly.
+var conditionalKinds = []string{
+	"APIService", "CSIDriver", "CustomResourceDefinition", "Lease", "MutatingWebhookConfiguration", "PodDisruptionBudget", "RuntimeClass",
+	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
+}
+
+func (w *write) needsResourceVersion() bool {
+	return w.owner.Subresource != subresourceScale && (w.kind.Custom || hasCode(w.kind) && slices.Contains(conditionalKinds, w.kind.Kind))
 }

@@ -1,14 +1,17 @@
 package managedfields
 
 import (
-	"encoding/base64"
 	"slices"
 
+	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
-var secretKind = openapi.GroupVersionKind{Version: "v1", Kind: "Secret"}
+var (
+	secretKind    = openapi.GroupVersionKind{Version: "v1", Kind: "Secret"}
+	namespaceKind = openapi.GroupVersionKind{Version: "v1", Kind: "Namespace"}
+)
 
 // readLive takes the live object as the server would read it from storage.
 func (w *write) readLive(live map[string]any) error {
@@ -49,55 +52,78 @@ func (w *write) storageKind() *openapi.Kind {
 
 // decode returns the object of an update as the server reads it from the request.
 func (w *write) decode(obj map[string]any) map[string]any {
-	return w.withSecretData(w.kind.Default(w.prune(w.kind, obj)))
-}
-
-// withSecretData moves a Secret's stringData, which is never stored, into data.
-func (w *write) withSecretData(obj map[string]any) map[string]any {
-	if w.kind.GroupVersionKind != secretKind {
-		return obj
-	}
-	for name, v := range object.Map(obj, "stringData") {
-		text, isString := v.(string)
-		if !isString && v != nil {
-			return obj // for the schema to refuse
+	obj = w.kind.Default(w.prune(w.kind, obj))
+	var distinct []any
+	for _, owner := range object.List(obj, "metadata", "ownerReferences") {
+		if !object.Contains(distinct, owner) {
+			distinct = append(distinct, owner)
+			object.Set(obj, distinct, "metadata", "ownerReferences")
 		}
-		object.Set(obj, base64.StdEncoding.EncodeToString([]byte(text)), "data", name)
 	}
-	delete(obj, "stringData")
 	return obj
 }
 
 // store turns the merged object and its entries into what the server stores.
 func (w *write) store() error {
-	obj := w.admit(object.Clone(w.result.merged))
-	w.result.RefusedNulls = w.kind.RefusedNulls(obj)
-	if len(w.result.RefusedNulls) == 0 {
-		sent := obj
-		if w.needsDefaults {
-			obj = w.admit(w.withSecretData(w.kind.Default(w.result.merged)))
-		}
-		// A custom resource is compared before it loses empty metadata such as
-		// labels: {}, so there that counts as a change.
-		unchanged := object.Equal(obj, w.live) && (!w.kind.Custom || keepsEveryField(obj, sent))
-		if unchanged && sameButForTimes(w.result.After, w.liveEntries) {
-			w.result.After = w.liveEntries
-		}
-		obj = w.prune(w.kind, obj)
-		if storage := w.storageKind(); storage != w.kind {
-			obj = w.prune(storage, obj)
-		}
-		obj = w.readBack(obj)
+	if hasCode(w.kind) {
+		w.result.Object = w.storeBuiltin()
+	} else {
+		w.result.Object = w.storeCustom()
 	}
-	w.result.Object = obj
-	return setEntries(obj, w.result.After)
+	w.result.Deleted = len(w.result.Refusals) == 0 && isFinalized(w.result.Object)
+	return setEntries(w.result.Object, w.result.After)
+}
+
+// storeCustom also serves a kind that has only a merge schema.
+func (w *write) storeCustom() map[string]any {
+	sent := w.admit(object.Clone(w.result.merged))
+	if w.kind.Custom {
+		w.validateCustom(sent)
+	}
+	if len(w.result.RefusedNulls) > 0 {
+		return sent
+	}
+	obj := sent
+	if w.needsDefaults {
+		obj = w.admit(w.kind.Default(w.result.merged))
+	}
+	// A custom resource is compared before it loses empty metadata such as
+	// labels: {}, so there that counts as a change.
+	if object.Equal(obj, w.live) && keepsEveryField(obj, sent) {
+		w.keepTimes()
+	}
+	obj = w.prune(w.kind, obj)
+	if storage := w.storageKind(); storage != w.kind {
+		obj = w.prune(storage, obj)
+	}
+	obj = w.readBack(obj)
+	if w.name == "" {
+		w.result.Assigned = []fieldpath.Path{object.Path("metadata", "name")}
+	}
+	return obj
+}
+
+// keepTimes is for a write that changes no value. Unless it changes an owner, the
+// server stores nothing.
+func (w *write) keepTimes() {
+	if sameButForTimes(w.result.After, w.liveEntries) {
+		w.result.After = w.liveEntries
+	}
+}
+
+// isFinalized reports whether nothing keeps an object that is being deleted.
+func isFinalized(obj map[string]any) bool {
+	metadata := object.Map(obj, "metadata")
+	holdsContent := kindOf(obj) == namespaceKind && len(object.List(obj, "spec", "finalizers")) > 0
+	return metadata["deletionTimestamp"] != nil && object.IsEmpty(metadata["finalizers"]) &&
+		object.IsEmpty(metadata["deletionGracePeriodSeconds"]) && !holdsContent
 }
 
 // admit undoes in obj what no request to this endpoint can change.
 func (w *write) admit(obj map[string]any) map[string]any {
 	obj = w.limitToEndpoint(obj)
 	for _, name := range object.AssignedMetadata {
-		restoreField(obj, w.live, "metadata", name)
+		object.Restore(obj, w.live, "metadata", name)
 	}
 	object.Delete(obj, "metadata", "namespace")
 	if w.namespace != "" {

@@ -58,7 +58,15 @@ func (w *write) statusLimits() statusLimits {
 	if limits, found := builtinStatusLimits[w.kind.Kind]; found && !w.kind.Custom {
 		return limits
 	}
+	if w.kind.Custom && w.release >= statusIgnoresMetadata {
+		return statusLimits{unowned: specAndMetadata}
+	}
 	return statusLimits{unowned: specOnly, unchanged: specOnly}
+}
+
+// guardsStatus reports whether only the status subresource writes the status.
+func guardsStatus(kind *openapi.Kind) bool {
+	return kind.HasSubresource(subresourceStatus) && (kind.Custom || kind.Kind != "ServiceCIDR")
 }
 
 // hasFixedSpec reports whether the spec stays as it was created, owned by nobody.
@@ -68,7 +76,7 @@ func (w *write) hasFixedSpec() bool {
 
 // ignoreFilters returns, by version, what the write neither owns nor conflicts on.
 func (w *write) ignoreFilters(owners ledger) map[fieldpath.APIVersion]fieldpath.Filter {
-	if !w.kind.HasSubresource(subresourceStatus) {
+	if !guardsStatus(w.kind) && w.owner.Subresource != subresourceStatus {
 		return nil
 	}
 	ignored := fieldpath.NewSet(object.Path("status"))
@@ -83,8 +91,7 @@ func (w *write) ignoreFilters(owners ledger) map[fieldpath.APIVersion]fieldpath.
 	}
 	filter := fieldpath.NewExcludeSetFilter(ignored)
 	filters := map[fieldpath.APIVersion]fieldpath.Filter{w.version(): filter}
-	// A custom resource's managers at other versions are not spared.
-	if !w.kind.Custom {
+	if !w.kind.Custom || w.release >= ignoresAtEveryVersion && w.owner.Subresource == subresourceStatus {
 		for _, entry := range owners {
 			filters[fieldpath.APIVersion(entry.APIVersion)] = filter
 		}
@@ -95,32 +102,23 @@ func (w *write) ignoreFilters(owners ledger) map[fieldpath.APIVersion]fieldpath.
 // limitToEndpoint undoes in obj what the written endpoint may not change.
 func (w *write) limitToEndpoint(obj map[string]any) map[string]any {
 	switch {
-	case !w.kind.HasSubresource(subresourceStatus):
+	case !guardsStatus(w.kind) && w.owner.Subresource != subresourceStatus:
 	case w.owner.Subresource != subresourceStatus:
 		// A kubelet registers its Node together with the status.
 		if w.live != nil || w.kind.Custom || w.kind.Kind != "Node" {
-			restoreField(obj, w.live, "status")
+			object.Restore(obj, w.live, "status")
 		}
 		if w.live != nil && w.hasFixedSpec() {
-			restoreField(obj, w.live, "spec")
+			object.Restore(obj, w.live, "spec")
 		}
 	case w.kind.Custom:
 		limited := object.Clone(w.live)
-		restoreField(limited, obj, "status")
+		object.Restore(limited, obj, "status")
 		return limited
 	default:
 		for _, names := range w.statusLimits().unchanged {
-			restoreField(obj, w.live, names...)
+			object.Restore(obj, w.live, names...)
 		}
 	}
 	return obj
-}
-
-// restoreField makes one field of obj what it is in source.
-func restoreField(obj, source map[string]any, names ...string) {
-	if v, found := object.Get(source, names...); found {
-		object.Set(obj, object.Clone(v), names...)
-	} else {
-		object.Delete(obj, names...)
-	}
 }

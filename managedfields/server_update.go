@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
@@ -19,6 +20,9 @@ const (
 
 func (w *write) update() error {
 	owners := w.startingOwners()
+	if err := w.checkSentManagers(); err != nil {
+		return err
+	}
 	sent := object.Clone(w.object)
 	object.Delete(sent, "metadata", "managedFields")
 	w.result.merged = w.decode(sent)
@@ -35,9 +39,24 @@ func (w *write) update() error {
 	}
 	if err != nil {
 		w.result.OwnershipError = err
-		return nil //nolint:nilerr // the server stores the object without its managedFields
+		if w.release >= keepsEntriesOnFailure {
+			w.result.After = w.liveEntries
+		}
+		return nil //nolint:nilerr // the server stores the object all the same
 	}
 	w.result.After = owners.entries()
+	return nil
+}
+
+// checkSentManagers refuses an edited entry whose manager has too long a name.
+func (w *write) checkSentManagers() error {
+	sent, err := Entries(w.object)
+	for i := 0; err == nil && w.owner.Subresource == "" && i < len(sent); i++ {
+		if len(sent[i].Manager) > maxManagerBytes {
+			return refuse(statusInvalid, fieldpath.MakePathOrDie("metadata", "managedFields", i, "manager"),
+				"%s %q is invalid: metadata.managedFields[%d].manager: Too long: may not be more than %d bytes", w.kind.Kind, w.name, i, maxManagerBytes)
+		}
+	}
 	return nil
 }
 

@@ -14,11 +14,22 @@ import (
 	"github.com/fieldmerge/fieldmerge/typed"
 )
 
+// The releases from which the server behaves otherwise than 1.34.
+const (
+	// A write to a custom resource's status spares the managers at other versions too.
+	ignoresAtEveryVersion builtin.Release = 35
+	// It owns nothing in the metadata either.
+	statusIgnoresMetadata builtin.Release = 36
+	// An update whose ownership cannot be computed keeps the live entries.
+	keepsEntriesOnFailure builtin.Release = 37
+)
+
 // write is one request on its way through the server: it is checked
 // (server_request.go), merged and given its ownership (server_apply.go,
 // server_update.go, server_scale.go), and stored (server_store.go).
 type write struct {
 	server          Server
+	release         builtin.Release
 	kind            *openapi.Kind
 	owner           Entry
 	force           bool
@@ -42,6 +53,7 @@ func (s Server) writeOf(kind *openapi.Kind, operation Operation, request Request
 	result := &Result{kind: kind, objectType: kind.Type, owner: owner}
 	return &write{
 		server:   s,
+		release:  builtin.Nearest(s.Catalog.KubernetesVersion()),
 		kind:     kind,
 		owner:    owner,
 		force:    request.Force,
@@ -64,7 +76,7 @@ func (w *write) run() error {
 func (w *write) emptyObject() map[string]any {
 	empty := map[string]any{}
 	if name := w.kind.Type.TypeRef.NamedType; name != nil && w.kind.Source != openapi.SourceMergeSchema {
-		empty = builtin.Zero(*name)
+		empty = w.release.Zero(*name)
 		cursor.RemoveUndeclared(cursor.TypeOf(w.kind.Type, nil), empty, nil) // the schema may be an older server's
 	}
 	empty["apiVersion"], empty["kind"] = w.kind.APIVersion(), w.kind.Kind

@@ -3,10 +3,15 @@ package managedfields
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/refusal"
+	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/words"
@@ -31,8 +36,9 @@ type Fault struct {
 
 // Validate lists everything for which server-side apply would refuse the shape
 // of a manifest: unknown fields, wrong types, duplicate keys, items without a
-// key, a missing name, and null scalars that a CRD does not allow. A server
-// stops at the first few. It does not judge values, such as ranges and patterns.
+// key and a missing name. A server stops at the first few. It also lists each
+// [Refusal] that holds whatever is live, such as a null that a CRD does not allow.
+// A missing required field is none, unless it is inside an atomic value.
 // A nil catalog stands for the built-in kinds. The error is that of
 // [openapi.Catalog.Lookup].
 func Validate(manifest map[string]any, catalog *openapi.Catalog) ([]Fault, error) {
@@ -40,7 +46,7 @@ func Validate(manifest map[string]any, catalog *openapi.Catalog) ([]Fault, error
 	if err != nil {
 		return nil, err
 	}
-	v := validator{zeroKeysAreMissing: !kind.Custom && kind.Source != openapi.SourceMergeSchema, refusedNulls: &fieldpath.Set{}}
+	v := validator{zeroKeysAreMissing: !kind.Custom && kind.Source != openapi.SourceMergeSchema}
 	if entries := object.Map(manifest, "metadata")["managedFields"]; entries != nil {
 		path := object.Path("metadata", "managedFields")
 		v.faults = append(v.faults, Fault{Path: path, Indexed: path, Message: "must not be in a manifest that is applied", ApplyOnly: true})
@@ -49,23 +55,58 @@ func Validate(manifest map[string]any, catalog *openapi.Catalog) ([]Fault, error
 		path := object.Path("metadata", "name")
 		v.faults = append(v.faults, Fault{Path: path, Indexed: path, Message: "must be in a manifest that is applied", ApplyOnly: true})
 	}
-	for _, path := range kind.RefusedNulls(manifest) {
-		// The main endpoint does not store a status that has its own.
-		if !kind.HasSubresource(subresourceStatus) || !cursor.HasPrefix(path, object.Path("status")) {
-			v.refusedNulls.Insert(path)
+	v.check(&cursor.Place{Value: object.WithoutManagedFields(manifest), Type: cursor.TypeOf(kind.Type, kind.Definition)})
+	v.addRefusals(object.WithoutManagedFields(manifest), kind, builtin.Nearest(catalog.KubernetesVersion()))
+	return v.faults, nil
+}
+
+// addRefusals adds what [Server] refuses in the manifest whatever is live.
+func (v *validator) addRefusals(manifest map[string]any, kind *openapi.Kind, release builtin.Release) {
+	if guardsStatus(kind) {
+		manifest = maps.Clone(manifest)
+		delete(manifest, "status")
+	}
+	t := cursor.TypeOf(kind.Type, nil)
+	var faults []cursor.Fault
+	if validator := structural.ValidatorOf(kind); validator != nil {
+		faults = append(refusal.InMetadata(t, manifest, nil), validator.Faults(t, manifest, nil)...)
+	} else if hasCode(kind) {
+		faults = refusal.Write{Release: release, Type: t, Object: kind.Default(manifest)}.Faults()
+	}
+	if faults == nil {
+		return
+	}
+	sent, ofShape := newOwnership(manifest, nil, kind), v.faults
+	for _, fault := range faults {
+		at := fault.At.IndexedPath()
+		overlaps := func(f Fault) bool { return cursor.HasPrefix(at, f.Indexed) || cursor.HasPrefix(f.Indexed, at) }
+		if holdsWhateverIsLive(fault, sent) && !slices.ContainsFunc(ofShape, overlaps) {
+			v.report(fault.At, Fault{Message: fault.Message, ApplyOnly: true})
 		}
 	}
-	v.check(&cursor.Place{Value: object.WithoutManagedFields(manifest), Type: cursor.TypeOf(kind.Type, kind.Definition)})
-	return v.faults, nil
+}
+
+// holdsWhateverIsLive is false for a fault that a live object could mend, since a
+// manifest may be a part of an object. A null counts, as it is never meant.
+func holdsWhateverIsLive(fault cursor.Fault, manifest *Ownership) bool {
+	isAbsent := func(at *cursor.Place) bool { return manifest.Find(at.IndexedPath()) == nil }
+	atomic, _ := fault.At.Type.Atomic(fault.At.Value)
+	switch around := fault.At.AtomicAround(); {
+	case around != nil:
+		return !isAbsent(around)
+	case fault.Class == cursor.Required, isAbsent(fault.At):
+		return false
+	case fault.Class == cursor.Invalid:
+		return atomic || object.ShapeOf(fault.At.Value)&object.ScalarShapes != 0
+	}
+	return !slices.ContainsFunc(fault.Involved, isAbsent)
 }
 
 type validator struct {
 	// zeroKeysAreMissing is set for built-in kinds. Their required keys default to
 	// "" or 0, so an item without one merges, and is refused afterwards.
 	zeroKeysAreMissing bool
-	// refusedNulls has indexed paths.
-	refusedNulls *fieldpath.Set
-	faults       []Fault
+	faults             []Fault
 }
 
 func (v *validator) report(at *cursor.Place, fault Fault) {
@@ -74,15 +115,11 @@ func (v *validator) report(at *cursor.Place, fault Fault) {
 }
 
 func (v *validator) check(at *cursor.Place) {
-	// A null container may yet be filled by what the live object has.
-	isNullScalar := at.Value == nil && at.Type.Map == nil && at.Type.List == nil
 	switch {
 	case !at.Type.Known():
 		v.report(at, Fault{Message: "the schema has no type for this field"})
 	case !at.Type.Fits(at.Value):
 		v.report(at, Fault{Message: fmt.Sprintf("expected %s, got %s", describeType(at.Type), describeValue(at.Value))})
-	case isNullScalar && !v.refusedNulls.Empty() && v.refusedNulls.Has(at.IndexedPath()):
-		v.report(at, Fault{Message: "null is not allowed here; leave it out, or give it a value", ApplyOnly: true})
 	case object.ShapeOf(at.Value) == object.ListShape:
 		v.checkItems(at)
 	default:

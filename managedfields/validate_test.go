@@ -91,6 +91,10 @@ func TestValidateAgreesWithARealServer(t *testing.T) {
 			continue
 		}
 		catalog := catalogOfStep(t, step)
+		// The server took a null map or list where the live object filled it.
+		if created, err := (managedfields.Server{Catalog: catalog}).Apply(managedfields.Request{Object: step.Request, Manager: "m"}); err == nil {
+			misshapen = misshapen || created.RefusedNulls != nil
+		}
 		if faults := faultLines(t, step.Request, catalog); misshapen != (len(faults) > 0) {
 			t.Errorf("%s: the server says %q, and Validate %q", step.Name, step.Error.Message, faults)
 		}

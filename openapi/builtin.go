@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
@@ -9,32 +10,70 @@ import (
 	"github.com/fieldmerge/fieldmerge/typed"
 )
 
-// Builtin returns the kinds of Kubernetes [BuiltinVersion], alpha and beta
-// versions included. A kind's schema is decoded when it is first looked up.
+// Builtin returns the kinds of Kubernetes [BuiltinVersion], alpha and beta versions
+// included, and those that were removed since 1.34. [Catalog.WithKubernetesVersion]
+// narrows it to one release. A kind's schema is decoded when it is first looked up.
 func Builtin() *Catalog { return builtinCatalog() }
 
-// BuiltinVersion returns the version of Kubernetes that the built-in kinds were
-// taken from, such as "v1.34.3".
-func BuiltinVersion() string { return builtin.Version() }
+// BuiltinVersion returns the newest version of Kubernetes whose kinds are built
+// in, such as "v1.38.0".
+func BuiltinVersion() string { return "v" + builtin.Newest.String() + ".0" }
 
-var builtinCatalog = sync.OnceValue(func() *Catalog {
-	l := &layer{kinds: map[GroupVersionKind]func() (*Kind, error){}}
+var builtinCatalog = sync.OnceValue(func() *Catalog { return catalogOf(builtinLayer(builtin.Oldest, builtin.Newest)) })
+
+// builtinLayer has each kind of a range of releases, as the last that has it defines it.
+func builtinLayer(first, last builtin.Release) *layer {
+	l := &layer{kinds: map[GroupVersionKind]func() (*Kind, error){}, isBuiltin: true}
 	for _, embedded := range builtin.Kinds() {
-		name := parseKind(embedded.APIVersion, embedded.Kind)
+		if embedded.Last < first || embedded.First > last {
+			continue
+		}
+		name, release := parseKind(embedded.APIVersion, embedded.Kind), min(last, embedded.Last)
 		l.kinds[name] = sync.OnceValues(func() (*Kind, error) {
 			kind := &Kind{
 				GroupVersionKind: name,
-				Type:             namedType(embedded.TypeName, builtin.Definitions(embedded.TypeName)),
+				Type:             namedType(embedded.TypeName, release.Definitions(embedded.TypeName)),
 				Source:           SourceBuiltin,
 				Served:           true,
 				goType:           embedded.TypeName,
+				release:          release,
 			}
 			kind.describeBuiltin()
 			return kind, nil
 		})
 	}
-	return catalogOf(l)
-})
+	return l
+}
+
+// WithKubernetesVersion returns the catalog for one release of Kubernetes, from
+// "1.34" to that of [BuiltinVersion]. The built-in kinds in it are those of that
+// release, and predictions follow its rules. A patch number makes no difference.
+func (c *Catalog) WithKubernetesVersion(version string) (*Catalog, error) {
+	release, ok := builtin.ParseRelease(version)
+	if !ok || release != builtin.Nearest(version) {
+		return nil, fmt.Errorf("unknown Kubernetes version %q: want %s to %s", version, builtin.Oldest, builtin.Newest)
+	}
+	chosen := catalogOf(&layer{release: release})
+	for _, l := range c.all() {
+		if l.isBuiltin {
+			l = builtinLayer(release, release)
+		}
+		chosen.layers = append(chosen.layers, l)
+	}
+	return chosen, nil
+}
+
+// KubernetesVersion returns the release whose rules predictions follow, such as
+// "1.34": the chosen one, or the nearest to the one that an OpenAPI document records.
+// It is "" if there is neither, and predictions then follow the newest.
+func (c *Catalog) KubernetesVersion() string {
+	for _, l := range c.all() {
+		if l.release != 0 {
+			return l.release.String()
+		}
+	}
+	return ""
+}
 
 func namedType(name string, definitions []schema.TypeDef) typed.ParseableType {
 	return typed.ParseableType{Schema: &schema.Schema{Types: definitions}, TypeRef: schema.TypeRef{NamedType: &name}}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/schema"
 	"github.com/fieldmerge/fieldmerge/typed"
@@ -23,6 +24,11 @@ type layer struct {
 	// complete means that a kind has no versions but those listed here, so
 	// that a version deleted from a definition is not found in an older layer.
 	complete bool
+	// hasAllServed means that the layer has every version at which a cluster serves
+	// the kinds in it. For a built-in kind, that makes it complete.
+	hasAllServed bool
+	isBuiltin    bool
+	release      builtin.Release // if the source names one
 	// everyKind, if set, is the pattern of the answer for any kind.
 	everyKind   *Kind
 	mergeSchema *schema.Schema
@@ -109,7 +115,7 @@ func (c *Catalog) Lookup(apiVersion, kind string) (*Kind, error) {
 			found.GroupVersionKind = wanted
 			return &found, nil
 		}
-		if l.complete && len(l.versions(wanted.Group, kind)) > 0 {
+		if l.hidesEarlier(wanted.Group, kind) {
 			break
 		}
 	}
@@ -120,9 +126,8 @@ func (c *Catalog) Lookup(apiVersion, kind string) (*Kind, error) {
 func (c *Catalog) Versions(group, kind string) []string {
 	var versions []string
 	for _, l := range c.all() {
-		found := l.versions(group, kind)
-		versions = append(versions, found...)
-		if l.complete && len(found) > 0 {
+		versions = append(versions, l.versions(group, kind)...)
+		if l.hidesEarlier(group, kind) {
 			break
 		}
 	}
@@ -135,8 +140,9 @@ func (c *Catalog) Versions(group, kind string) []string {
 // a custom resource fail; for a built-in kind the server drops the entry.
 //
 // Only a CustomResourceDefinition and the built-in kinds list all their versions.
-// OpenAPI leaves out those that are merely not served, so for a version that it
-// lacks both results are false.
+// OpenAPI leaves out those of a custom resource that are merely not served, so for a
+// version that it lacks both results are false. A version of a built-in kind that a
+// cluster does not serve counts as removed.
 func (c *Catalog) Removed(kind *Kind, apiVersion string) (removed, known bool) {
 	other, err := c.Lookup(apiVersion, kind.Kind)
 	// The deduced type is the answer to any question, and so proves nothing.
@@ -148,9 +154,15 @@ func (c *Catalog) Removed(kind *Kind, apiVersion string) (removed, known bool) {
 		return true, true
 	case len(Builtin().Versions(kind.Group, kind.Kind)) > 0:
 		_, err := Builtin().Lookup(apiVersion, kind.Kind)
-		return err != nil, true
+		wouldHaveIt := func(l *layer) bool { return l.isBuiltin || l.hidesEarlier(kind.Group, kind.Kind) }
+		return err != nil || slices.ContainsFunc(c.all(), wouldHaveIt), true
 	}
 	return false, false
+}
+
+// hidesEarlier reports whether the layer has the last word on a kind's versions.
+func (l *layer) hidesEarlier(group, kind string) bool {
+	return (l.complete || l.hasAllServed && len(Builtin().Versions(group, kind)) > 0) && len(l.versions(group, kind)) > 0
 }
 
 func (l *layer) versions(group, kind string) []string {
@@ -173,7 +185,7 @@ func (c *Catalog) Kinds() []GroupVersionKind {
 			if hider := hiddenBy[anyVersion]; hider != nil && hider != l {
 				continue
 			}
-			if l.complete {
+			if l.hidesEarlier(known.Group, known.Kind) {
 				hiddenBy[anyVersion] = l
 			}
 			kinds = append(kinds, known)

@@ -70,7 +70,7 @@ func customKind(d *crd.Definition, version crd.Version, root map[string]any) (*K
 	if err := structural.Check(root); err != nil {
 		return nil, fmt.Errorf(".schema.openAPIV3Schema%w", err)
 	}
-	kind.structure = structural.Resource(root)
+	kind.setStructure(structural.Resource(root))
 	if d.PreserveUnknownFields {
 		kind.structure = structural.Resource(map[string]any{"x-kubernetes-preserve-unknown-fields": true})
 	}
@@ -101,7 +101,7 @@ func customTypes(name string, root map[string]any, preserveUnknownFields bool) (
 }
 
 func withObjectMeta(types []schema.TypeDef) []schema.TypeDef {
-	for _, definition := range builtin.Definitions(builtin.ObjectMeta) {
+	for _, definition := range builtin.Newest.Definitions(builtin.ObjectMeta) {
 		if !slices.ContainsFunc(types, func(t schema.TypeDef) bool { return t.Name == definition.Name }) {
 			types = append(types, definition)
 		}

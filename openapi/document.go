@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	kjson "sigs.k8s.io/json"
 
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
 	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
@@ -52,6 +54,15 @@ func readDocument(text []byte) (*Catalog, error) {
 		return nil, fmt.Errorf("OpenAPI document: %w", err)
 	}
 	l := &layer{kinds: map[GroupVersionKind]func() (*Kind, error){}}
+	var info struct {
+		Title, Version string
+		HasAllServed   bool `json:"x-fieldmerge-all-served-versions"`
+	}
+	_ = json.Unmarshal(d.Info, &info) // A document need not say where it is from.
+	if _, named := builtin.ParseRelease(info.Version); named && info.Title == "Kubernetes" {
+		l.release = builtin.Nearest(info.Version)
+	}
+	l.hasAllServed = info.HasAllServed
 	source := SourceOpenAPIV3
 	if d.Swagger != "" {
 		source, l.warnings = SourceOpenAPIV2, []string{v2Warning}
@@ -67,7 +78,7 @@ func readDocument(text []byte) (*Catalog, error) {
 		}
 		for _, kind := range definition.Kinds {
 			l.kinds[GroupVersionKind(kind)] = sync.OnceValues(func() (*Kind, error) {
-				return d.kind(GroupVersionKind(kind), name, source)
+				return d.kind(GroupVersionKind(kind), name, source, cmp.Or(l.release, builtin.Newest))
 			})
 		}
 	}
@@ -77,7 +88,7 @@ func readDocument(text []byte) (*Catalog, error) {
 	return catalogOf(l), nil
 }
 
-func (d *document) kind(gvk GroupVersionKind, name string, source Source) (*Kind, error) {
+func (d *document) kind(gvk GroupVersionKind, name string, source Source, release builtin.Release) (*Kind, error) {
 	definitions := map[string]map[string]any{}
 	if err := d.collect(name, definitions); err != nil {
 		return nil, fmt.Errorf("%s schema of %s: %w", source, gvk, err)
@@ -90,9 +101,9 @@ func (d *document) kind(gvk GroupVersionKind, name string, source Source) (*Kind
 	kind.describeBuiltin()
 	kind.Custom = name == customTypeName(gvk)
 	if !kind.Custom {
-		kind.goType = name
+		kind.goType, kind.release = name, release
 	} else if source == SourceOpenAPIV3 {
-		kind.structure = structural.Resource(definitions[name])
+		kind.setStructure(structural.Resource(definitions[name]))
 	}
 	d.describe(kind)
 	return kind, nil

@@ -85,8 +85,12 @@ type Kind struct {
 	// Definition is the version's openAPIV3Schema in a CustomResourceDefinition.
 	Definition map[string]any
 
-	structure structural.Schema // of a custom kind
-	goType    string            // of a built-in kind
+	// Of a custom kind.
+	structure structural.Schema
+	validator *structural.Validator
+	// A built-in kind passes through the Go type of this name in this release.
+	goType  string
+	release builtin.Release
 }
 
 // HasSubresource reports whether the kind has the named subresource.
@@ -111,8 +115,8 @@ func (k *Kind) Prune(obj map[string]any) (kept map[string]any, pruned []fieldpat
 // A custom resource loses the nulls that it may not hold, and gains its
 // defaults. A built-in kind passes through its Go type, which drops empty
 // optional fields, adds those that are always written, and makes quantities
-// canonical. Most of its defaults are not filled in: only those that OpenAPI
-// declares, and common ones inside atomic values.
+// canonical. At a stable version it then gains all its defaults; at another, those
+// that OpenAPI declares and those of the stable types in it.
 func (k *Kind) Default(obj map[string]any) map[string]any {
 	defaulted := object.Clone(obj)
 	switch {
@@ -121,7 +125,7 @@ func (k *Kind) Default(obj map[string]any) map[string]any {
 		k.structure.Coerce(defaulted)
 		k.structure.Default(defaulted)
 	case k.goType != "":
-		builtin.RoundTrip(k.goType, defaulted)
+		k.release.Decode(k.goType, defaulted)
 	}
 	return defaulted
 }
@@ -130,10 +134,22 @@ func (k *Kind) Default(obj map[string]any) map[string]any {
 // merged custom resource: those that are neither nullable nor have a default.
 // List items are named by index.
 func (k *Kind) RefusedNulls(obj map[string]any) []fieldpath.Path {
-	if k.structure == nil || obj == nil {
+	if k.validator == nil || obj == nil {
 		return nil
 	}
-	defaulted := object.Clone(obj)
-	k.structure.Default(defaulted)
-	return k.structure.RefusedNulls(defaulted)
+	var paths []fieldpath.Path
+	for _, fault := range k.validator.Faults(cursor.TypeOf(k.Type, nil), obj, nil) {
+		if fault.Class == cursor.Null {
+			paths = append(paths, fault.At.IndexedPath())
+		}
+	}
+	return paths
+}
+
+func init() {
+	structural.ValidatorOf = func(kind any) *structural.Validator { return kind.(*Kind).validator }
+}
+
+func (k *Kind) setStructure(s structural.Schema) {
+	k.structure, k.validator = s, structural.NewValidator(s)
 }

@@ -187,7 +187,10 @@ func TestPruneAndDefault(t *testing.T) {
 			`{metadata: {labels: {}, annotations: {a: null}, deletionTimestamp: "2026-01-01T01:00:00+01:00"}, spec: {hostPID: false, priority: 0,
 			  overhead: {cpu: 0.5, memory: 1024Mi, odd: "1e-999999999"}, containers: [{typo: 1, ports: [{containerPort: 80}]}]}}`,
 			`{metadata: {annotations: {a: ""}, deletionTimestamp: "2026-01-01T00:00:00Z"}, status: {}, spec: {priority: 0,
-			  overhead: {cpu: 500m, memory: 1Gi, odd: "1e-999999999"}, containers: [{name: "", resources: {}, ports: [{containerPort: 80, protocol: TCP}]}]}}`,
+			  overhead: {cpu: 500m, memory: 1Gi, odd: "1e-999999999"}, containers: [{name: "", resources: {}, ports: [{containerPort: 80, protocol: TCP}],
+			    imagePullPolicy: IfNotPresent, terminationMessagePath: /dev/termination-log, terminationMessagePolicy: File}],
+			  dnsPolicy: ClusterFirst, enableServiceLinks: true, restartPolicy: Always, schedulerName: default-scheduler, securityContext: {},
+			  terminationGracePeriodSeconds: 30}}`,
 			`[.spec.containers[name=""].typo]`, `[]`,
 		},
 	} {

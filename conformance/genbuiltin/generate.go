@@ -3,12 +3,14 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/resources"
@@ -43,17 +45,16 @@ func (s apiServer) get(path, accept string, into any) error {
 	return json.Unmarshal(body, into)
 }
 
-// generate returns the embedded files, by their paths in the repository.
+// generate returns the embedded kinds and types, by the paths of their files.
 func generate(server apiServer) (map[string][]byte, error) {
 	var version struct{ GitVersion string }
 	if err := server.get("/version", "application/json", &version); err != nil {
 		return nil, err
 	}
-	groups, err := discover(server)
-	if err != nil {
-		return nil, err
+	if release, _ := builtin.ParseRelease(version.GitVersion); release != builtin.Oldest {
+		return nil, fmt.Errorf("the server is %s, but the oldest release is %s", version.GitVersion, builtin.Oldest)
 	}
-	table, err := json.MarshalIndent(groups, "", "\t")
+	groups, err := discover(server)
 	if err != nil {
 		return nil, err
 	}
@@ -61,16 +62,42 @@ func generate(server apiServer) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	kinds, types, err := encodeKinds(catalog, newGoSource(version.GitVersion))
-	if err != nil {
+	source := newGoSource(strings.Replace(version.GitVersion, "v1.", "v0.", 1))
+	data := &embedded{groups: groups, editions: map[string][]edition{}}
+	if err := errors.Join(data.addServed(catalog, source), data.addLaterReleases(source)); err != nil {
 		return nil, err
 	}
+	return data.files()
+}
+
+// embedded is the data of all releases so far.
+type embedded struct {
+	kinds    []builtin.Kind
+	editions map[string][]edition // by the name of the type
+	groups   []resources.Group
+}
+
+type edition struct {
+	since builtin.Release
+	json  string
+}
+
+func (e *embedded) files() (map[string][]byte, error) {
+	var kinds, types bytes.Buffer
+	for _, kind := range e.kinds {
+		fmt.Fprintln(&kinds, kind.APIVersion, kind.Kind, kind.TypeName, int(kind.First), int(kind.Last))
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.editions)) {
+		for _, edition := range e.editions[name] {
+			fmt.Fprintln(&types, name, int(edition.since), edition.json)
+		}
+	}
+	table, err := json.MarshalIndent(e.groups, "", "\t")
 	return map[string][]byte{
-		"internal/kube/builtin/version.txt":              []byte(version.GitVersion + "\n"),
-		"internal/kube/builtin/kinds.txt":                kinds,
-		"internal/kube/builtin/types.txt":                types,
+		"internal/kube/builtin/kinds.txt":                kinds.Bytes(),
+		"internal/kube/builtin/types.txt":                types.Bytes(),
 		"internal/kube/builtin/resources/resources.json": append(table, '\n'),
-	}, nil
+	}, err
 }
 
 func fetchCatalog(server apiServer, groups []resources.Group) (*openapi.Catalog, error) {
@@ -95,38 +122,40 @@ func fetchCatalog(server apiServer, groups []resources.Group) (*openapi.Catalog,
 	return openapi.Load(bundle)
 }
 
-func encodeKinds(catalog *openapi.Catalog, source *goSource) (kinds, types []byte, err error) {
-	var kindLines, typeLines bytes.Buffer
-	definitions := map[string]schema.Atom{}
+// addServed adds the kinds of the oldest release, as its server publishes them.
+func (e *embedded) addServed(catalog *openapi.Catalog, source *goSource) error {
 	for _, name := range catalog.Kinds() {
 		kind, err := catalog.Lookup(name.APIVersion(), name.Kind)
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
-		if !hasObjectMeta(kind) {
+		if root, _ := kind.Type.Schema.Resolve(kind.Type.TypeRef); !hasObjectMeta(root) {
 			continue // a list, or the options of a request
 		}
-		fmt.Fprintln(&kindLines, name.APIVersion(), name.Kind, *kind.Type.TypeRef.NamedType)
+		e.kinds = append(e.kinds, builtin.Kind{
+			APIVersion: name.APIVersion(), Kind: name.Kind, TypeName: *kind.Type.TypeRef.NamedType, First: builtin.Oldest, Last: builtin.Oldest,
+		})
 		for _, definition := range kind.Type.Schema.Types {
-			definitions[definition.Name] = definition.Atom
+			text, err := source.encode(definition)
+			if err != nil {
+				return err
+			}
+			e.editions[definition.Name] = []edition{{builtin.Oldest, text}}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(definitions)) {
-		stored := storedType(schema.TypeRef{Inlined: definitions[name]})
-		if err := source.annotate(name, stored); err != nil {
-			return nil, nil, err
-		}
-		text, err := json.Marshal(stored)
-		if err != nil {
-			return nil, nil, err
-		}
-		fmt.Fprintf(&typeLines, "%s %s\n", name, text)
-	}
-	return kindLines.Bytes(), typeLines.Bytes(), nil
+	return nil
 }
 
-func hasObjectMeta(kind *openapi.Kind) bool {
-	root, _ := kind.Type.Schema.Resolve(kind.Type.TypeRef)
+func (s *goSource) encode(definition schema.TypeDef) (string, error) {
+	stored := storedType(schema.TypeRef{Inlined: definition.Atom})
+	if err := s.annotate(definition.Name, stored); err != nil {
+		return "", err
+	}
+	text, err := json.Marshal(stored)
+	return string(text), err
+}
+
+func hasObjectMeta(root schema.Atom) bool {
 	metadata, _ := root.FindField("metadata")
 	return metadata.Type.NamedType != nil && *metadata.Type.NamedType == builtin.ObjectMeta
 }
@@ -149,6 +178,9 @@ func storedType(ref schema.TypeRef) *builtin.Type {
 	if m := ref.Inlined.Map; m != nil {
 		stored.Map = &builtin.Container{Element: storedType(m.ElementType), Relationship: m.ElementRelationship}
 		for _, field := range m.Fields {
+			if _, isYAML := field.Default.(map[any]any); isYAML {
+				field.Default = map[string]any{} // A struct has no other default.
+			}
 			stored.Map.Fields = append(stored.Map.Fields, builtin.Field{Name: field.Name, Type: *storedType(field.Type), Default: field.Default})
 		}
 	}

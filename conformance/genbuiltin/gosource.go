@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	gotypes "go/types"
 	"maps"
 	"os"
 	"os/exec"
@@ -31,9 +32,9 @@ type goType struct {
 	file       *ast.File
 }
 
-func newGoSource(serverVersion string) *goSource {
+func newGoSource(moduleVersion string) *goSource {
 	return &goSource{
-		moduleVersion: strings.Replace(serverVersion, "v1.", "v0.", 1),
+		moduleVersion: moduleVersion,
 		modules:       map[string]string{},
 		packages:      map[string]map[string]goType{},
 	}
@@ -92,7 +93,7 @@ func (s *goSource) fields(importPath, typeName string) (map[string]builtin.GoFie
 		_, pointer := field.Type.(*ast.StarExpr)
 		omitZero := slices.Contains(options[1:], "omitzero")
 		always := !omitZero && !slices.Contains(options[1:], "omitempty")
-		fields[options[0]] = builtin.GoField{Pointer: pointer, Always: always, OmitZero: omitZero}
+		fields[options[0]] = builtin.GoField{Pointer: pointer, Always: always, OmitZero: omitZero, Bytes: strings.HasSuffix(gotypes.ExprString(field.Type), "[]byte")}
 	}
 	return fields, nil
 }
@@ -123,12 +124,15 @@ func (s *goSource) types(importPath string) (map[string]goType, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, err := filepath.Glob(filepath.Join(root, parts[2], "*types*.go"))
+	names, err := filepath.Glob(filepath.Join(root, parts[2], "*.go"))
 	if err != nil {
 		return nil, err
 	}
 	types := map[string]goType{}
 	for _, name := range names {
+		if strings.Contains(filepath.Base(name), "generated") || strings.HasSuffix(name, "_test.go") {
+			continue
+		}
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
 		if err != nil {
 			return nil, err
@@ -148,7 +152,8 @@ func (s *goSource) download(module string) (dir string, err error) {
 		return dir, nil
 	}
 	command := exec.Command("go", "mod", "download", "-json", module+"@"+s.moduleVersion)
-	command.Dir = os.TempDir() // outside any module, whose go.sum it would change
+	command.Dir = os.TempDir()                                  // outside any module, whose go.sum it would change
+	command.Env = append(command.Environ(), "GOTOOLCHAIN=auto") // The newest modules ask for a newer Go.
 	output, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w: %s", command, err, output)

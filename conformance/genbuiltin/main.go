@@ -1,5 +1,7 @@
-// Genbuiltin writes the embedded built-in kinds and their discovery data from a
-// real kube-apiserver, which it starts with every API enabled. In conformance/:
+// Genbuiltin writes the embedded built-in kinds, their discovery data and their
+// constant defaults. It asks a real kube-apiserver of the oldest release, and reads
+// what later releases change from their Go modules. It learns the defaults by the
+// types that it was built with, so run it twice if those change. In conformance/:
 //
 //	KUBEBUILDER_ASSETS=$(../hack/install-tools.sh) go run ./genbuiltin
 package main
@@ -40,7 +42,16 @@ func run() error {
 	return nil
 }
 
-func generateWith(assets string) (files map[string][]byte, err error) {
+func generateWith(assets string) (map[string][]byte, error) {
+	files, err := generateKinds(assets)
+	if err != nil {
+		return nil, err
+	}
+	files["internal/kube/builtin/constants.txt"], err = learnConstants(assets)
+	return files, err
+}
+
+func generateKinds(assets string) (files map[string][]byte, err error) {
 	server, err := testserver.Start(assets, "--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true")
 	if err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func forEachBuiltin(t *testing.T, name string, wanted func(*openapi.Kind) bool, 
 	}
 	for _, item := range object.List(c.decode(fmt.Appendf(nil, `{"items":%s}`, text)), "items") {
 		manifest := item.(node)
-		kind, err := openapi.Builtin().Lookup(object.String(manifest, "apiVersion"), object.String(manifest, "kind"))
+		kind, err := oldestRelease(t).Lookup(object.String(manifest, "apiVersion"), object.String(manifest, "kind"))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -46,38 +46,46 @@ func forEachBuiltin(t *testing.T, name string, wanted func(*openapi.Kind) bool, 
 		name := cmp.Or(object.String(manifest, "metadata", "name"), name)
 		object.Set(manifest, name, "metadata", "name")
 		t.Run(kind.Kind, func(t *testing.T) {
-			o := builtinObject{client: newClient(t), kind: kind, location: locate(kind, name), manifest: manifest}
+			o := builtinObject{client: newClient(t), kind: kind, location: locate(kind, namespace, name), manifest: manifest}
 			created := recorded.Step{Op: "apply", Manager: "creator", Request: manifest}
 			if o.send(o.location, &created); created.Result == nil {
 				t.Fatal(created.Error)
 			}
-			o.awaitControllers()
+			o.settled(kind, o.location)
 			test(o)
 		})
 	}
 }
 
-// awaitControllers waits for the controllers inside the server that write the
-// status of new objects, so that they do not come between a read and a write.
-func (o builtinObject) awaitControllers() {
-	conditions := map[string]int{"APIService": 1, "FlowSchema": 1, "CustomResourceDefinition": 2}[o.kind.Kind]
+// conditionsOfControllers has the kinds whose status a controller inside the server writes.
+var conditionsOfControllers = map[string]int{"APIService": 1, "FlowSchema": 1, "CustomResourceDefinition": 2}
+
+// settled returns an object once those controllers are done with it, so that they do not
+// come between a read and a write.
+func (c client) settled(kind *openapi.Kind, location string) node {
+	conditions := conditionsOfControllers[kind.Kind]
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		found := object.List(o.get(o.location), "status", "conditions")
-		settled := len(found) >= conditions
+		obj := c.get(location)
+		found := object.Maps(obj, "status", "conditions")
+		isSettled := len(found) >= conditions
 		for _, condition := range found[:min(conditions, len(found))] {
-			settled = settled && (o.kind.Kind == "FlowSchema" || condition.(node)["status"] == "True")
+			isSettled = isSettled && (kind.Kind == "FlowSchema" || condition["status"] == "True")
 		}
-		if settled {
-			return
+		if kind.Kind == "CustomResourceDefinition" {
+			isSettled = isSettled && object.Equal(object.Map(obj, "spec", "names"), object.Map(obj, "status", "acceptedNames"))
+		}
+		if isSettled || obj == nil {
+			return obj
 		}
 	}
-	o.Fatal("the server did not write the status")
+	c.Fatal("the server did not write the status")
+	return nil
 }
 
 func (o builtinObject) step(name string, step recorded.Step) recorded.Step {
 	o.Helper()
 	step.Name, step.Live = name, o.get(o.location)
-	return o.check(nil, o.location, step)
+	return o.check(oldestRelease(o.T), o.location, step)
 }
 
 // edit updates the live object, with its entries backdated.

@@ -3,15 +3,19 @@ package predict
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"golang.org/x/net/http2"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
 	kjson "sigs.k8s.io/json"
 
@@ -28,29 +32,38 @@ func TestMain(m *testing.M) { testserver.Main(m) }
 // client sends requests byte for byte as given, which typed clients do not.
 type client struct {
 	*testing.T
-	server *testserver.Server
-	http   *http.Client
+	host string
+	http *http.Client
+	// respells is for a server that spells FieldsV1 in the v7 dialect.
+	respells bool
 }
 
 func newClient(t *testing.T) client {
 	t.Helper()
-	server := testserver.Shared(t)
+	return clientOf(t, testserver.Shared(t))
+}
+
+func clientOf(t *testing.T, server *testserver.Server) client {
+	t.Helper()
 	httpClient, err := rest.HTTPClientFor(server.Config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return client{T: t, server: server, http: httpClient}
+	return client{T: t, host: strings.TrimSuffix(server.Config.Host, "/"), http: httpClient}
 }
 
 func (c client) do(method, location, contentType string, body []byte) (code int, answer []byte) {
 	c.Helper()
-	request, err := http.NewRequestWithContext(c.Context(), method, strings.TrimSuffix(c.server.Config.Host, "/")+location, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(c.Context(), method, c.host+location, bytes.NewReader(body))
 	if err != nil {
 		c.Fatal(err)
 	}
 	request.Header.Set("Content-Type", contentType)
 	request.Header.Set("Accept", "application/json")
 	response, err := c.http.Do(request)
+	if reset := (http2.StreamError{}); errors.As(err, &reset) && reset.Code == http2.ErrCodeInternal && method != http.MethodGet {
+		return http.StatusBadGateway, c.encode(node{"message": classCrash})
+	}
 	if err != nil {
 		c.Fatal(err)
 	}
@@ -93,7 +106,32 @@ func (c client) get(location string) map[string]any {
 
 const namespace = "default"
 
-func locate(kind *openapi.Kind, name string) string {
+// The classes of the refusals that are not to be predicted.
+const classValueCheck, classCrash = "value check", "the server panicked"
+
+// oldestRelease returns the built-in kinds of the real server.
+func oldestRelease(t *testing.T) *openapi.Catalog {
+	t.Helper()
+	server, err := replay.Server(recorded.Step{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return server.Catalog
+}
+
+func readYAML(t *testing.T, file string) (content node) {
+	t.Helper()
+	text, err := os.ReadFile(file)
+	if err == nil {
+		err = yaml.Unmarshal(text, &content)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func locate(kind *openapi.Kind, namespace, name string) string {
 	location := "/apis/" + kind.APIVersion()
 	if kind.Group == "" {
 		location = "/api/v1"
@@ -120,14 +158,26 @@ func (c client) send(location string, step *recorded.Step) {
 		if step.Result = c.decode(answer); step.Subresource == "scale" {
 			step.Result = c.get(location)
 		}
+		if c.respells {
+			entries, err := managedfields.Entries(step.Result)
+			must(c.T, err)
+			step.Result, err = managedfields.WithEntries(step.Result, entries)
+			must(c.T, err)
+		}
 		return
 	}
 	step.Error = recorded.Status{Code: code, Message: object.String(c.decode(answer), "message")}
 	switch {
+	case step.Error.Message == classCrash:
+		step.ErrorClass = classCrash
 	case strings.HasPrefix(step.Error.Message, "Apply failed with"):
 		step.ErrorClass = recorded.ClassConflict
+	case beforeValidation.MatchString(step.Error.Message):
+		step.ErrorClass = classValueCheck
 	case code == http.StatusInternalServerError:
 		step.ErrorClass = recorded.ClassMerge
+	case code == http.StatusUnprocessableEntity && step.CRD == nil && onlyValueChecks(c.decode(answer)):
+		step.ErrorClass = classValueCheck
 	case code == http.StatusUnprocessableEntity:
 		step.ErrorClass = recorded.ClassValidation
 	default:
@@ -136,18 +186,13 @@ func (c client) send(location string, step *recorded.Step) {
 }
 
 // check sends a step, whose Live is the server's, and fails the test unless it
-// is predicted outside the ignored JSON pointers. It returns the answered step.
-func (c client) check(catalog *openapi.Catalog, location string, step recorded.Step, ignored ...string) recorded.Step {
+// is predicted. It returns the answered step.
+func (c client) check(catalog *openapi.Catalog, location string, step recorded.Step) recorded.Step {
 	c.Helper()
 	sent := time.Now().Truncate(time.Second)
 	c.send(location, &step)
 	answered := time.Now()
-	if step.ErrorClass == recorded.ClassValidation && strings.Contains(step.Error.Message, ": Required value") {
-		// Pruning can take a required field, which only validation notices.
-		if _, err := replay.Predict(managedfields.Server{Catalog: catalog}, step); err != nil {
-			c.Fatalf("%s: predicted %v, but the server merged it: %s", step.Name, err, step.Error.Message)
-		}
-		step.ErrorClass = "unpredicted validation"
+	if step.ErrorClass == classValueCheck || step.ErrorClass == classCrash {
 		return step
 	}
 	// The server read its clock in one of the seconds that the request took.
@@ -155,12 +200,23 @@ func (c client) check(catalog *openapi.Catalog, location string, step recorded.S
 	for now := sent; !now.After(answered); now = now.Add(time.Second) {
 		alignAdoption(step, now)
 		server := managedfields.Server{Catalog: catalog, Now: func() time.Time { return now }}
-		if mismatch = replay.Mismatch(server, step, ignored...); mismatch == "" {
+		if mismatch = replay.Mismatch(server, step); mismatch == "" {
+			c.checkDeletion(server, location, step)
 			return step
 		}
 	}
 	c.Fatalf("%s (-server +predicted):\n%s\nthe step:\n%s", step.Name, mismatch, c.encode(step))
 	return step
+}
+
+func (c client) checkDeletion(server managedfields.Server, location string, step recorded.Step) {
+	c.Helper()
+	if step.Result == nil || !object.Has(step.Live, "metadata", "deletionTimestamp") {
+		return
+	}
+	if result, _ := replay.Predict(server, step); result.Deleted != (c.get(location) == nil) {
+		c.Fatalf("%s: wrongly predicted that Deleted is %t:\n%s", step.Name, result.Deleted, c.encode(step))
+	}
 }
 
 // alignAdoption sets the time of a new before-first-apply entry, for which the

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fieldmerge/fieldmerge/conformance/internal/testserver"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/openapi"
@@ -27,14 +28,14 @@ const (
 )
 
 func TestRandomHistories(t *testing.T) {
-	c := newClient(t)
+	server := testserver.Shared(t)
 	// All are installed first, because the server holds back every create for two
 	// seconds while a definition is new.
 	var histories []*history
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
 		h := &history{dice: dice{rand.New(rand.NewPCG(seed, 0))}, seed: seed, outcomes: map[string]int{}}
 		h.crd = h.dice.crd(fmt.Sprintf("seed%d.example.test", seed))
-		c.server.InstallCRD(t, h.crd)
+		server.InstallCRD(t, h.crd)
 		histories = append(histories, h)
 	}
 	var mutex sync.Mutex
@@ -43,7 +44,7 @@ func TestRandomHistories(t *testing.T) {
 		for _, h := range histories {
 			t.Run(fmt.Sprint(h.seed), func(t *testing.T) {
 				t.Parallel()
-				h.run(newClient(t), nil)
+				h.run(newClient(t), nil, recorded.Release)
 				mutex.Lock()
 				defer mutex.Unlock()
 				for outcome, count := range h.outcomes {
@@ -70,8 +71,11 @@ type history struct {
 }
 
 // run predicts with the CRD, or with the published catalog if there is one.
-func (h *history) run(c client, published *openapi.Catalog) {
+func (h *history) run(c client, published *openapi.Catalog, release string) {
 	catalog, err := openapi.FromCRD(h.crd)
+	if err == nil {
+		catalog, err = catalog.WithKubernetesVersion(release)
+	}
 	if err != nil {
 		c.Fatal(err)
 	}
@@ -83,7 +87,7 @@ func (h *history) run(c client, published *openapi.Catalog) {
 			if err != nil {
 				c.Fatal(err)
 			}
-			location := locate(kind, h.name)
+			location := locate(kind, namespace, h.name)
 			step := h.step(c, kind, c.get(location), obj == 0)
 			step.Name, step.CRD = fmt.Sprintf("%s/%d", h.name, number+1), h.crd
 			step = c.check(cmp.Or(published, catalog), location, step)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/fieldmerge/fieldmerge/conformance/internal/testserver"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -68,7 +70,9 @@ func TestPublishedCustomKindPredictsLikeItsDefinition(t *testing.T) {
 	spec := h.crd["spec"].(node)
 	version := spec["versions"].([]any)[0].(node)
 	version["storage"], version["subresources"], spec["versions"] = true, node{"status": node{}}, []any{version}
-	c.server.InstallCRD(t, h.crd)
+	testserver.Shared(t).InstallCRD(t, h.crd)
 	catalog, _ := c.published("/openapi/v3/apis/"+group+"/v1", group+"/v1", "Widget")
-	h.run(c, catalog)
+	catalog, err := catalog.WithKubernetesVersion(recorded.Release)
+	must(t, err)
+	h.run(c, catalog, recorded.Release)
 }

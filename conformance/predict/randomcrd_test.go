@@ -99,10 +99,13 @@ func (d dice) scalarSchema() node {
 
 func (d dice) schema(depth int) node {
 	s := d.scalarSchema()
-	if depth >= 0 && !d.oneIn(4) {
+	switch {
+	case depth >= 0 && !d.oneIn(4):
 		s = d.containerSchema(depth)
-	} else if d.oneIn(4) {
+	case d.oneIn(4):
 		s["default"] = d.scalar(s)
+	case d.oneIn(4):
+		s["not"] = node{"enum": []any{d.scalar(s)}}
 	}
 	if d.oneIn(6) && s[embedded] == nil {
 		s["nullable"] = true
@@ -136,6 +139,8 @@ func (d dice) containerSchema(depth int) node {
 	}
 	if d.oneIn(5) {
 		s["default"] = node{}
+	} else if d.oneIn(4) {
+		s["required"] = []any{"a"}
 	}
 	return s
 }

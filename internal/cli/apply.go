@@ -22,7 +22,8 @@ func newApplyCommand(a *app) *cobra.Command {
 		Short: "Predict a server-side apply, and explain it",
 		Long: `Predict what a server-side apply would store, and say why each field comes,
 stays or goes. Nothing is written anywhere. A manifest without a live object is
-a create. The exit code is 1 if there is a conflict.
+a create. The exit code is 1 if there is a conflict, or the server would refuse
+the merged object.
 
 Not predicted: ` + view.NotPredicted + `.`,
 		Example: `  kubectl get deploy web -o yaml --show-managed-fields > live.yaml

@@ -38,6 +38,9 @@ func (a *app) addSchemaFlags(cmd *cobra.Command) *input.Schemas {
 	addFilesFlag(cmd, &s.Files, "schema", "", "`file` or folder with CRDs, OpenAPI or a merge schema (repeats; default $"+input.SchemaVariable+")")
 	cmd.Flags().StringVar(&s.TypeName, "type", "", "the objects' type in a merge schema")
 	cmd.Flags().BoolVar(&s.Deduce, "deduce", false, "for a kind without a schema, merge maps by key and replace lists whole")
+	cmd.Flags().StringVar(&s.KubernetesVersion, "kubernetes-version", "",
+		"the `release` whose kinds and rules to follow, such as 1.34 (default: the cluster's, the schema file's, or the newest)")
+	completeNothing(cmd, "kubernetes-version")
 	return s
 }
 

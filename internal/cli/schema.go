@@ -10,7 +10,6 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/cluster"
 	"github.com/fieldmerge/fieldmerge/internal/cli/input"
-	"github.com/fieldmerge/fieldmerge/openapi"
 	"github.com/fieldmerge/fieldmerge/selector"
 )
 
@@ -63,7 +62,7 @@ func (a *app) saveSchemas(ctx context.Context, c *input.Connection, terms string
 	if len(documents) == 0 {
 		return errors.New("the cluster gave no OpenAPI v3 document")
 	}
-	bundle, err := openapi.Bundle(documents...)
+	bundle, err := c.Client.Bundle(documents, len(documents) == len(versions))
 	if err != nil {
 		return err
 	}

@@ -21,9 +21,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // startTimeout allows for a machine that is busy compiling other packages.
@@ -77,6 +79,7 @@ func Start(assets string, flags ...string) (*Server, error) {
 	}
 	defer func() { _ = log.Close() }()
 
+	ctrllog.SetLogger(logr.Discard()) // Without one it prints a stack trace after 30 seconds.
 	environment := &envtest.Environment{
 		// Set, so that no variable can point the tests at somebody's cluster.
 		UseExistingCluster:       new(false),

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -52,10 +53,8 @@ func (d Discovery) VersionsOf(resources []selector.Resource) []schema.GroupVersi
 // served, at which managers may still be recorded. So where the user may read
 // a resource's definition, that is used too.
 func (c *Client) Schemas(ctx context.Context, d Discovery, resources []selector.Resource) (*openapi.Catalog, []error) {
+	published, errs := c.published(ctx, d.VersionsOf(resources))
 	var fetches []func() (*openapi.Catalog, error)
-	for _, gv := range d.VersionsOf(resources) {
-		fetches = append(fetches, func() (*openapi.Catalog, error) { return c.published(ctx, gv) })
-	}
 	seen := map[schema.GroupResource]bool{}
 	for _, r := range resources {
 		if !seen[r.GroupResource()] && len(openapi.Builtin().Versions(r.Group, r.Kind)) == 0 {
@@ -63,8 +62,7 @@ func (c *Client) Schemas(ctx context.Context, d Discovery, resources []selector.
 			fetches = append(fetches, func() (*openapi.Catalog, error) { return c.defined(ctx, r) })
 		}
 	}
-	var catalogs []*openapi.Catalog
-	var errs []error
+	catalogs := []*openapi.Catalog{published}
 	for catalog, err := range parallel.Map(parallel.Values(fetches), func(fetch func() (*openapi.Catalog, error)) (*openapi.Catalog, error) { return fetch() }) {
 		if err != nil {
 			errs = append(errs, err)
@@ -74,16 +72,42 @@ func (c *Client) Schemas(ctx context.Context, d Discovery, resources []selector.
 	return openapi.Join(catalogs...), errs
 }
 
-func (c *Client) published(ctx context.Context, gv schema.GroupVersion) (*openapi.Catalog, error) {
-	document, err := c.OpenAPI(ctx, gv)
+func (c *Client) published(ctx context.Context, versions []schema.GroupVersion) (*openapi.Catalog, []error) {
+	var documents [][]byte
+	var errs []error
+	for document, err := range parallel.Map(parallel.Values(versions), func(gv schema.GroupVersion) ([]byte, error) { return c.OpenAPI(ctx, gv) }) {
+		if err != nil {
+			errs = append(errs, err)
+		} else {
+			documents = append(documents, document)
+		}
+	}
+	if documents == nil {
+		return nil, errs
+	}
+	bundle, err := c.Bundle(documents, errs == nil)
+	var catalog *openapi.Catalog
+	if err == nil {
+		catalog, err = openapi.Load(bundle)
+	}
+	if err != nil {
+		errs = append(errs, fmt.Errorf("the cluster's OpenAPI v3 documents: %w", err))
+	}
+	return catalog, errs
+}
+
+// Bundle merges documents of this cluster, and records its release. isComplete says that
+// they have every served version of the wanted resources.
+func (c *Client) Bundle(documents [][]byte, isComplete bool) ([]byte, error) {
+	info := map[string]any{"title": "Kubernetes", "x-fieldmerge-all-served-versions": isComplete}
+	if version, err := c.discovery.ServerVersion(); err == nil { // Without it, the newest release stands in.
+		info["version"] = version.GitVersion
+	}
+	first, err := json.Marshal(map[string]any{"openapi": "3.0.0", "info": info})
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := openapi.Load(document)
-	if err != nil {
-		return nil, fmt.Errorf("the OpenAPI v3 document of %s: %w", gv, err)
-	}
-	return catalog, nil
+	return openapi.Bundle(slices.Insert(documents, 0, first)...)
 }
 
 func (c *Client) defined(ctx context.Context, r selector.Resource) (*openapi.Catalog, error) {

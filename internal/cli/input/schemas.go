@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type Schemas struct {
 	Files    []string
 	TypeName string
 	Deduce   bool
+	// KubernetesVersion, if set, overrides that of the cluster and of the files.
+	KubernetesVersion string
 
 	given *SchemaFiles
 }
@@ -44,7 +47,15 @@ func (s *Schemas) Load(served *openapi.Catalog, inputs ...*manifest.Object) (*op
 	if s.Deduce {
 		fallback = openapi.Deduced()
 	}
-	return openapi.Join(fallback, openapi.Builtin(), served, s.definedBy(inputs), given.Catalog), nil
+	catalog := openapi.Join(fallback, openapi.Builtin(), served, s.definedBy(inputs), given.Catalog)
+	version := cmp.Or(s.KubernetesVersion, served.KubernetesVersion(), given.Catalog.KubernetesVersion())
+	if version == "" {
+		return catalog, nil
+	}
+	if catalog, err = catalog.WithKubernetesVersion(version); err != nil {
+		return nil, fmt.Errorf("--kubernetes-version: %w", err)
+	}
+	return catalog, nil
 }
 
 // Given reads the files, and only once, since one may be standard input.

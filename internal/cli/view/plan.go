@@ -15,7 +15,7 @@ import (
 )
 
 // NotPredicted lists what a plan leaves out.
-const NotPredicted = "built-in defaulting, admission, validation, conversion webhooks"
+const NotPredicted = "webhooks, CEL rules, checks of single values in built-in kinds"
 
 // Prediction is the plan for one manifest. Its live object is nil in a create.
 type Prediction struct {
@@ -31,12 +31,18 @@ const (
 	outcomeChanged   outcome = "changed"
 	outcomeUnchanged outcome = "unchanged"
 	outcomeConflict  outcome = "conflict"
+	outcomeRefused   outcome = "refused"
+	outcomeDeleted   outcome = "deleted"
 )
 
 func (p Prediction) outcome() outcome {
 	switch {
 	case p.Plan.Conflict != nil:
 		return outcomeConflict
+	case p.Plan.Refusals != nil:
+		return outcomeRefused
+	case p.Plan.Deleted:
+		return outcomeDeleted
 	case p.Live == nil:
 		return outcomeCreated
 	case p.Plan.Unchanged:
@@ -92,6 +98,8 @@ func (r *Plans) Add(p Prediction) (err error) {
 		return r.stream.Add(r.record(p))
 	case p.Plan.Conflict != nil:
 		err = r.stream.Add(conflictStatus(p))
+	case p.Plan.Refusals != nil:
+		err = r.stream.Add(r.refusalStatus(p))
 	default:
 		err = r.stream.Add(p.Plan.Object)
 	}
@@ -101,6 +109,9 @@ func (r *Plans) Add(p Prediction) (err error) {
 	// On a terminal, the warnings then stand below their plan.
 	err = r.Out.Flush()
 	for _, warning := range p.Plan.Warnings {
+		if warning.Rule == managedfields.WarnRefusedNull && p.Plan.Refusals != nil {
+			continue // The refusal has said it.
+		}
 		text := r.Masker(p.Manifest.Content).Message(warning.Message)
 		if len(warning.Path) > 0 {
 			text = fieldpath.FormatPath(warning.Path) + ": " + text
@@ -113,21 +124,29 @@ func (r *Plans) Add(p Prediction) (err error) {
 	return err
 }
 
-// Close reports a conflict as a finding.
+// Close reports a conflict or a refusal as a finding.
 func (r *Plans) Close(int) (bool, error) {
 	r.open()
-	found := r.outcomes[outcomeConflict] > 0
+	found := r.outcomes[outcomeConflict]+r.outcomes[outcomeRefused] > 0
 	switch {
 	case r.total == 0 && r.Failed():
 		return false, nil
 	case !r.ForPeople():
 		return found, r.stream.Close()
 	case r.total != 1:
-		r.Printf("%s: %d created, %d changed, %d unchanged, %d in conflict.\n", words.Count(r.total, "object"),
-			r.outcomes[outcomeCreated], r.outcomes[outcomeChanged], r.outcomes[outcomeUnchanged], r.outcomes[outcomeConflict])
+		r.Printf("%s: %d created, %d changed, %d unchanged, %d in conflict%s%s.\n", words.Count(r.total, "object"),
+			r.outcomes[outcomeCreated], r.outcomes[outcomeChanged], r.outcomes[outcomeUnchanged], r.outcomes[outcomeConflict],
+			r.countIfAny(outcomeRefused), r.countIfAny(outcomeDeleted))
 	}
 	r.Printf("%s\n", r.Painter().Paint(term.Faint, "Not predicted: "+NotPredicted+"."))
 	return found, nil
+}
+
+func (r *Plans) countIfAny(o outcome) string {
+	if r.outcomes[o] == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %d %s", r.outcomes[o], o)
 }
 
 func (r *Plans) transferCommand(p Prediction, transfer *managedfields.TransferOptions) string {
@@ -143,10 +162,7 @@ func conflictStatus(p Prediction) *metav1.Status {
 			Type: metav1.CauseTypeFieldManagerConflict, Message: fmt.Sprint("conflict with ", c.Owner), Field: c.Path.String(),
 		})
 	}
-	return &metav1.Status{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
-		Status:   metav1.StatusFailure, Reason: metav1.StatusReasonConflict, Code: http.StatusConflict, Message: p.Plan.Conflict.Error(), Details: details,
-	}
+	return failure(http.StatusConflict, metav1.StatusReasonConflict, p.Plan.Conflict.Error(), details)
 }
 
 type planRecord struct {
@@ -154,6 +170,8 @@ type planRecord struct {
 	Outcome  outcome         `json:"outcome"`
 	Changes  []changeRecord  `json:"changes"`
 	Warnings []warningRecord `json:"warnings"`
+	Refusals []refusalRecord `json:"refusals,omitempty"`
+	Assigned []string        `json:"assigned,omitempty"`
 }
 
 type changeRecord struct {
@@ -182,6 +200,10 @@ func (r *Plans) record(p Prediction) *planRecord {
 			Action: c.Action, Reason: c.Reason, Path: pathOrNone(c.Path), Atomic: pathOrNone(c.Atomic), Parent: pathOrNone(c.Parent),
 			Old: valueRecord(masker, c.Path, c.Old), New: valueRecord(masker, c.Path, c.New), Owners: ownerRecords(pointersTo(c.Owners)),
 		})
+	}
+	record.Refusals = r.refusalRecords(p)
+	for _, path := range p.Plan.Assigned {
+		record.Assigned = append(record.Assigned, fieldpath.FormatPath(path))
 	}
 	for _, w := range p.Plan.Warnings {
 		warning := warningRecord{Rule: w.Rule, Message: masker.Message(w.Message), Path: pathOrNone(w.Path)}

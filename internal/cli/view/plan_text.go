@@ -42,25 +42,37 @@ func (r *Plans) text(p Prediction) string {
 	t := planText{r.newMargin(p.Manifest), r.Operation, managerText(r.Manager)}
 	t.apiVersion = p.identity().APIVersion
 	t.add(r.bold(p.ID().String()) + ": " + summary(p))
+	for _, refusal := range p.Plan.Refusals {
+		t.refusal(refusal)
+	}
 	for i, change := range p.Plan.Changes {
 		rest := p.Plan.Changes[i+1:]
 		t.change(change, len(rest) > 0 && isBelow(rest[0].Path, change.Path))
 	}
-	if p.Plan.Conflict != nil {
+	switch {
+	case p.Plan.Conflict != nil:
 		t.add("  Not applied. Drop these fields, match their values, or add --force-conflicts.")
+	case p.Plan.Refusals != nil:
+		t.add("  Not stored. The server refuses the merged object.")
+	case p.Plan.Deleted:
+		t.add("  The object is being deleted, and has no finalizer left, so it goes.")
+	default:
+		for _, path := range p.Plan.Assigned {
+			t.add("  "+t.painter.Paint(term.Faint, "? "+fieldpath.FormatPath(path)), "assigned by the server")
+		}
 	}
 	if p.Plan.Release != nil {
 		t.add("  To have your next apply remove what is kept:")
 		t.add("    " + r.transferCommand(p, p.Plan.Release))
 	}
-	if len(p.Plan.Changes) > 0 {
+	if len(p.Plan.Changes)+len(p.Plan.Refusals) > 0 {
 		t.add("")
 	}
 	return t.String()
 }
 
 func summary(p Prediction) string {
-	if p.outcome() == outcomeCreated || p.outcome() == outcomeUnchanged {
+	if p.outcome() != outcomeChanged && p.outcome() != outcomeConflict {
 		return string(p.outcome())
 	}
 	if p.Plan.Conflict != nil {
@@ -121,6 +133,11 @@ func (t planText) values(c managedfields.Change) string {
 		for _, key := range *field.Element.Key {
 			delete(item, key.Name)
 		}
+		for _, child := range field.Children {
+			if c.Action == managedfields.ActionAdded && len(field.Owners) > 0 && len(child.Owners) == 0 && len(child.Children) == 0 {
+				delete(item, *child.Element.FieldName) // a default that comes with the item
+			}
+		}
 		if len(item) == 0 {
 			return ""
 		}
@@ -155,11 +172,7 @@ func (t planText) contrast(c managedfields.Change) (before, after string) {
 
 // why returns the notes of a change, in pieces that a narrow terminal may wrap.
 func (t planText) why(c managedfields.Change) []string {
-	names := make([]string, len(c.Owners))
-	for i := range c.Owners {
-		names[i] = t.owner(&c.Owners[i])
-	}
-	owners := strings.Join(names, ", ")
+	owners := t.owners(c.Owners)
 	var notes []string
 	switch c.Action {
 	case managedfields.ActionConflict:
@@ -189,6 +202,14 @@ func (t planText) why(c managedfields.Change) []string {
 		notes = appendClause(notes, ";", whole+" is atomic")
 	}
 	return notes
+}
+
+func (t planText) owners(entries []managedfields.Entry) string {
+	names := make([]string, len(entries))
+	for i := range entries {
+		names[i] = t.owner(&entries[i])
+	}
+	return strings.Join(names, ", ")
 }
 
 func appendClause(notes []string, punctuation, clause string) []string {

@@ -1,5 +1,5 @@
-// Package builtin holds the merge schema of Kubernetes' built-in kinds, and
-// what their Go types do to an object on its way through the server.
+// Package builtin holds the merge schema of Kubernetes' built-in kinds, and what
+// the server does to their objects as it decodes them.
 //
 // The data is written by conformance/genbuiltin. Each type has a line of its
 // own, so that a program decodes only the types that its kinds use.
@@ -8,6 +8,7 @@ package builtin
 import (
 	_ "embed"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -18,57 +19,80 @@ import (
 const ObjectMeta = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
 
 var (
-	//go:embed version.txt
-	version string
-	// Lines of "apiVersion kind typeName".
+	// Lines of "apiVersion kind typeName first last", with the releases that have the kind.
 	//go:embed kinds.txt
 	kindLines string
-	// Lines of "typeName JSON", where the JSON is a Type.
+	// Lines of "typeName release JSON", where the JSON is a Type. It holds from that
+	// release until the next line of the same name.
 	//go:embed types.txt
 	typeLines string
 )
 
-// Version returns the version of the server that the data came from.
-func Version() string { return strings.TrimSpace(version) }
-
 // Kind names the type of a built-in kind.
-type Kind struct{ APIVersion, Kind, TypeName string }
+type Kind struct {
+	APIVersion, Kind, TypeName string
+	// First and Last are the releases that have it.
+	First, Last Release
+}
 
-// Kinds lists the built-in kinds.
+// Kinds lists the built-in kinds of all releases.
 func Kinds() []Kind {
 	var kinds []Kind
 	for line := range strings.Lines(kindLines) {
 		words := strings.Fields(line)
-		kinds = append(kinds, Kind{APIVersion: words[0], Kind: words[1], TypeName: words[2]})
+		kinds = append(kinds, Kind{words[0], words[1], words[2], embeddedRelease(words[3]), embeddedRelease(words[4])})
 	}
 	return kinds
 }
 
-var typesByName = sync.OnceValue(func() map[string]func() *Type {
-	types := make(map[string]func() *Type, strings.Count(typeLines, "\n"))
+func embeddedRelease(minor string) Release {
+	release, err := strconv.Atoi(minor)
+	if err != nil {
+		panic("an embedded release is damaged: " + err.Error())
+	}
+	return Release(release)
+}
+
+// An edition is a type as it is from one release on.
+type edition struct {
+	since  Release
+	decode func() *Type
+}
+
+var editionsByName = sync.OnceValue(func() map[string][]edition {
+	editions := make(map[string][]edition, strings.Count(typeLines, "\n"))
 	for line := range strings.Lines(typeLines) {
-		name, text, _ := strings.Cut(line, " ")
-		types[name] = sync.OnceValue(func() *Type {
+		name, rest, _ := strings.Cut(line, " ")
+		since, text, _ := strings.Cut(rest, " ")
+		editions[name] = append(editions[name], edition{embeddedRelease(since), sync.OnceValue(func() *Type {
 			var t Type
 			if err := json.Unmarshal([]byte(text), &t); err != nil {
 				panic("the embedded type " + name + " is damaged: " + err.Error())
 			}
 			return &t
-		})
+		})})
 	}
-	return types
+	return editions
 })
 
-// named returns the type of that name, or nil.
-func named(name string) *Type {
-	if decode := typesByName()[name]; decode != nil {
-		return decode()
+// Named returns the type of that name, or nil. A type that came later than the
+// release is as it was at first.
+func (r Release) Named(name string) *Type {
+	editions := editionsByName()[name]
+	if editions == nil {
+		return nil
 	}
-	return nil
+	latest := editions[0]
+	for _, e := range editions[1:] {
+		if e.since <= r {
+			latest = e
+		}
+	}
+	return latest.decode()
 }
 
 // Definitions returns the named type and every type that it refers to.
-func Definitions(name string) []schema.TypeDef {
+func (r Release) Definitions(name string) []schema.TypeDef {
 	var definitions []schema.TypeDef
 	seen := map[string]bool{}
 	var visit func(name string)
@@ -77,7 +101,7 @@ func Definitions(name string) []schema.TypeDef {
 			return
 		}
 		seen[name] = true
-		atom := named(name).ref(visit).Inlined
+		atom := r.Named(name).ref(visit).Inlined
 		definitions = append(definitions, schema.TypeDef{Name: name, Atom: atom})
 	}
 	visit(name)

@@ -28,11 +28,12 @@ type Field struct {
 	GoField
 }
 
-// GoField is what decides whether encoding/json writes a field's zero value.
+// GoField is what decides how encoding/json writes a field.
 type GoField struct {
 	Pointer  bool `json:"pointer,omitempty"`
 	Always   bool `json:"always,omitempty"` // neither omitempty nor omitzero
 	OmitZero bool `json:"omitZero,omitempty"`
+	Bytes    bool `json:"bytes,omitempty"` // []byte or a map of them, which JSON has in base64
 }
 
 // ref converts t, and passes each type name that it meets to use.

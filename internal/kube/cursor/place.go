@@ -27,19 +27,43 @@ func (p *Place) Children() iter.Seq[*Place] {
 	return func(yield func(*Place) bool) {
 		if fields, isMap := p.Value.(map[string]any); isMap && p.Type.Map != nil {
 			for _, name := range slices.Sorted(maps.Keys(fields)) {
-				if !yield(&Place{Value: fields[name], Type: p.Type.Field(name), Parent: p, Name: name}) {
+				if !yield(p.Field(name)) {
 					return
 				}
 			}
 		}
-		if items, isList := p.Value.([]any); isList && p.Type.List != nil {
-			for i, item := range items {
-				if !yield(&Place{Value: item, Type: p.Type.Item(), Parent: p, Index: i}) {
-					return
-				}
+		if p.Type.List != nil {
+			p.Items()(yield)
+		}
+	}
+}
+
+// Items yields the items of a list, whatever its type.
+func (p *Place) Items() iter.Seq[*Place] {
+	return func(yield func(*Place) bool) {
+		items, _ := p.Value.([]any)
+		for i, item := range items {
+			if !yield(&Place{Value: item, Type: p.Type.Item(), Parent: p, Index: i}) {
+				return
 			}
 		}
 	}
+}
+
+// Field returns the place of a map's field. Its value is nil if it is absent.
+func (p *Place) Field(name string) *Place {
+	fields, _ := p.Value.(map[string]any)
+	return &Place{Value: fields[name], Type: p.Type.Field(name), Parent: p, Name: name}
+}
+
+// AtomicAround returns the outermost value around the place that is replaced as a whole, or nil.
+func (p *Place) AtomicAround() (outermost *Place) {
+	for above := p.Parent; above != nil; above = above.Parent {
+		if atomic, _ := above.Type.Atomic(above.Value); atomic {
+			outermost = above
+		}
+	}
+	return outermost
 }
 
 // IsUndeclared reports whether this is a field that its struct does not have.

@@ -1,6 +1,9 @@
 package cursor
 
-import "github.com/fieldmerge/fieldmerge/fieldpath"
+import (
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+)
 
 // Undeclared returns the outermost fields of obj that its type does not have,
 // such as those of a server that is newer than the schema. The order is fixed.
@@ -29,5 +32,25 @@ func RemoveUndeclared(t Type, obj map[string]any, spared *fieldpath.Set) []field
 			removed = append(removed, path)
 		}
 	}
+	return removed
+}
+
+// RemoveWhere deletes the fields of obj that match, and each map that is then empty
+// unless it is a list's item. It returns the paths of the fields that matched.
+func RemoveWhere(t Type, obj map[string]any, matches func(*Place) bool) (removed []fieldpath.Path) {
+	var visit func(parent *Place)
+	visit = func(parent *Place) {
+		fields, _ := parent.Value.(map[string]any)
+		for child := range parent.Children() {
+			count := len(removed)
+			if fields != nil && matches(child) {
+				removed = append(removed, child.Path())
+				delete(fields, child.Name)
+			} else if visit(child); len(removed) > count && object.IsEmpty(child.Value) {
+				delete(fields, child.Name)
+			}
+		}
+	}
+	visit(&Place{Value: obj, Type: t})
 	return removed
 }

@@ -10,6 +10,17 @@ func Equal(a, b any) bool {
 	return value.Equals(value.NewValueInterface(a), value.NewValueInterface(b))
 }
 
+// IsEmpty reports whether v is null, zero, false, or a text or container with nothing in it.
+func IsEmpty(v any) bool {
+	switch v := v.(type) {
+	case map[string]any:
+		return len(v) == 0
+	case []any:
+		return len(v) == 0
+	}
+	return v == nil || v == "" || v == false || v == int64(0) || v == float64(0)
+}
+
 // Get returns the value below the given field names, and whether there is one.
 func Get(obj map[string]any, names ...string) (any, bool) {
 	var current any = obj
@@ -31,6 +42,16 @@ func Map(obj map[string]any, names ...string) map[string]any {
 
 // List returns the list below the given field names, or nil.
 func List(obj map[string]any, names ...string) []any { return as[[]any](obj, names) }
+
+// Maps returns those items of the list below the given field names that are maps.
+func Maps(obj map[string]any, names ...string) (maps []map[string]any) {
+	for _, item := range List(obj, names...) {
+		if fields, isMap := item.(map[string]any); isMap {
+			maps = append(maps, fields)
+		}
+	}
+	return maps
+}
 
 // String returns the string below the given field names, or "".
 func String(obj map[string]any, names ...string) string { return as[string](obj, names) }

@@ -3,6 +3,7 @@ package object
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -25,3 +26,31 @@ func ParseQuantity(v any) (resource.Quantity, bool) {
 	quantity, err := resource.ParseQuantity(text)
 	return quantity, err == nil
 }
+
+// Same is Equal as the server's validation sees it: 1Ki is the same as 1024 in a list of
+// resources, and an absent list is the same as an empty one.
+func Same(a, b any) bool { return same(a, b, false) }
+
+func same(a, b any, isQuantity bool) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		other, isMap := b.(map[string]any)
+		for name, v := range a {
+			if !Has(other, name) || !same(v, other[name], isQuantity || holdsQuantities[name]) {
+				return false
+			}
+		}
+		return isMap && len(a) == len(other)
+	case []any:
+		other, _ := b.([]any)
+		return slices.EqualFunc(a, other, Same)
+	case string:
+		if x, ok := ParseQuantity(a); isQuantity && ok {
+			y, ok := ParseQuantity(b)
+			return ok && x.Cmp(y) == 0
+		}
+	}
+	return Equal(a, b) || a == nil && ShapeOf(b) == ListShape && IsEmpty(b)
+}
+
+var holdsQuantities = map[string]bool{"limits": true, "requests": true, "overhead": true, "sizeLimit": true, "divisor": true}

@@ -43,7 +43,7 @@ var layers = []struct{ name, packages string }{
 		fieldpath typed merge dialect/v7`},
 	{"helpers", `internal/words internal/parallel`},
 	{"kube", `internal/kube/crd internal/kube/builtin/resources internal/kube/object internal/kube/cursor internal/kube/builtin
-		internal/kube/crd/structural internal/kube/migrate`},
+		internal/kube/builtin/strategy internal/kube/builtin/refusal internal/kube/crd/structural internal/kube/migrate`},
 	{"Kubernetes objects", `selector openapi managedfields evolve`},
 	{"files and scenarios", `internal/manifest internal/fixture internal/fixture/engine`},
 	{"command", `internal/cli/term internal/cli/cluster/undo internal/cli/cluster internal/cli/input/query internal/cli/input

@@ -1,9 +1,6 @@
 package recorded
 
 import (
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
@@ -12,6 +9,9 @@ import (
 // Now returns the time to set the clock to: the greatest in the result's
 // entries, or one second after the greatest in the live ones if that is later.
 func (s Step) Now() time.Time {
+	if !s.Clock.IsZero() {
+		return s.Clock
+	}
 	now := latest(s.Result)
 	if afterLive := latest(s.Live).Add(time.Second); afterLive.After(now) {
 		return afterLive
@@ -30,31 +30,12 @@ func latest(obj map[string]any) time.Time {
 	return greatest
 }
 
-// Comparable returns a copy of a result or a prediction without the metadata
-// that the server assigns, and without the given JSON pointers.
-func Comparable(obj map[string]any, pointers ...string) map[string]any {
+// Comparable returns a copy of a result or a prediction without the metadata that the
+// server assigns to every object.
+func Comparable(obj map[string]any) map[string]any {
 	copied := object.Clone(obj)
-	assigned := []string{"/metadata/uid", "/metadata/resourceVersion", "/metadata/generation", "/metadata/creationTimestamp"}
-	for _, pointer := range slices.Concat(assigned, pointers) {
-		remove(copied, strings.Split(pointer, "/")[1:])
+	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp"} {
+		object.Delete(copied, "metadata", name)
 	}
 	return copied
-}
-
-var unescape = strings.NewReplacer("~1", "/", "~0", "~")
-
-func remove(v any, tokens []string) {
-	token, rest := unescape.Replace(tokens[0]), tokens[1:]
-	switch v := v.(type) {
-	case map[string]any:
-		if len(rest) == 0 {
-			delete(v, token)
-		} else {
-			remove(v[token], rest)
-		}
-	case []any:
-		if i, err := strconv.Atoi(token); err == nil && i < len(v) && len(rest) > 0 {
-			remove(v[i], rest)
-		}
-	}
 }

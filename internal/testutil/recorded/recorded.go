@@ -4,6 +4,7 @@
 //
 // A file holds one history, a step a line. A step leaves out its "crd" if that
 // is the previous step's, and its "live" if that is what the previous step left.
+// An empty one stands for none.
 package recorded
 
 import (
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	kjson "sigs.k8s.io/json"
 )
@@ -34,15 +36,12 @@ type Step struct {
 	CRD         map[string]any `json:"crd"`  // nil for a built-in kind
 	Live        map[string]any `json:"live"` // nil for a create
 	Request     map[string]any `json:"request"`
+	// Clock is given if the request came in the same second as the write before it.
+	Clock time.Time `json:"now,omitzero"`
 
 	Result     map[string]any `json:"result"`
 	Error      Status         `json:"error"`
 	ErrorClass string         `json:"errorClass"` // "" if there is a Result
-
-	// Exact is false where the answer depends on the server's Go code.
-	Exact bool `json:"exact"`
-	// Unpredictable has a JSON pointer to each part of Result that this code touched.
-	Unpredictable []string `json:"unpredictable"`
 }
 
 // Status is the server's refusal.
@@ -50,6 +49,9 @@ type Status struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
 }
+
+// Release is that of the server which answered.
+const Release = "1.34"
 
 // Dir returns the folder of the recordings, for a program that runs anywhere in
 // the source tree.
@@ -105,6 +107,12 @@ func loadHistory(file string) ([]Step, error) {
 		}
 		if step.Live == nil {
 			step.Live = live
+		}
+		if len(step.CRD) == 0 {
+			step.CRD = nil
+		}
+		if len(step.Live) == 0 {
+			step.Live = nil
 		}
 		crd, live = step.CRD, step.Result
 		if live == nil {

@@ -37,6 +37,10 @@ func (s Schema) items() Schema    { return object.Map(s, "items") }
 // such a node be null: the server prunes and defaults that null all the same.
 func (s Schema) refusesNull() bool { return s != nil && !object.Bool(s, "nullable") }
 
+func (s Schema) isTyped() bool {
+	return s["type"] != nil || object.Bool(s, "x-kubernetes-int-or-string")
+}
+
 // field returns the schema of a field, and whether the field is allowed.
 func (s Schema) field(name string) (Schema, bool) {
 	if declared := object.Map(s, "properties", name); declared != nil {
@@ -50,7 +54,7 @@ func (s Schema) isEnvelope(name string) bool {
 }
 
 var objectMeta = sync.OnceValue(func() cursor.Type {
-	parser := &typed.Parser{Schema: schema.Schema{Types: builtin.Definitions(builtin.ObjectMeta)}}
+	parser := &typed.Parser{Schema: schema.Schema{Types: builtin.Newest.Definitions(builtin.ObjectMeta)}}
 	return cursor.TypeOf(parser.Type(builtin.ObjectMeta), nil)
 })
 
@@ -104,7 +108,7 @@ func (s Schema) Coerce(v any) {
 			}
 		}
 		if metadata := object.Map(v, "metadata"); metadata != nil && s.isResource() {
-			builtin.RoundTrip(builtin.ObjectMeta, metadata)
+			builtin.Newest.RoundTrip(builtin.ObjectMeta, metadata)
 		}
 	case []any:
 		for _, item := range v {
@@ -141,30 +145,4 @@ func (s Schema) defaulted(v any) any {
 	}
 	s.Default(v)
 	return v
-}
-
-// RefusedNulls returns the paths of the nulls that validation refuses.
-func (s Schema) RefusedNulls(obj map[string]any) []fieldpath.Path {
-	var refused []fieldpath.Path
-	s.findNulls(obj, nil, &refused)
-	return refused
-}
-
-func (s Schema) findNulls(v any, path fieldpath.Path, refused *[]fieldpath.Path) {
-	switch v := v.(type) {
-	case nil:
-		if s.refusesNull() && (s["type"] != nil || object.Bool(s, "x-kubernetes-int-or-string")) {
-			*refused = append(*refused, path.Copy())
-		}
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(v)) {
-			if field, _ := s.field(name); field != nil && !s.isEnvelope(name) {
-				field.findNulls(v[name], append(path, fieldpath.PathElement{FieldName: &name}), refused)
-			}
-		}
-	case []any:
-		for i, item := range v {
-			s.items().findNulls(item, append(path, fieldpath.PathElement{Index: &i}), refused)
-		}
-	}
 }

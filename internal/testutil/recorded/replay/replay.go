@@ -5,12 +5,19 @@ package replay
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
 	"github.com/fieldmerge/fieldmerge/managedfields"
+	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
 // Predict sends a step's request to a predicting server.
@@ -22,24 +29,69 @@ func Predict(server managedfields.Server, step recorded.Step) (*managedfields.Re
 	return server.Update(request)
 }
 
-// Mismatch says how the prediction differs from the step's answer, apart from
-// the given JSON pointers. It returns "" if they agree.
-func Mismatch(server managedfields.Server, step recorded.Step, ignored ...string) string {
+// Server returns one that follows the release of the recordings, and knows the step's CRD.
+func Server(step recorded.Step) (managedfields.Server, error) {
+	catalog, err := builtinKinds()
+	if step.CRD != nil && err == nil {
+		var custom *openapi.Catalog
+		custom, err = openapi.FromCRD(step.CRD)
+		catalog = openapi.Join(catalog, custom)
+	}
+	return managedfields.Server{Catalog: catalog, Now: step.Now}, err
+}
+
+var builtinKinds = sync.OnceValues(func() (*openapi.Catalog, error) { return openapi.Builtin().WithKubernetesVersion(recorded.Release) })
+
+// Mismatch says how the prediction differs from the step's answer. It returns "" if
+// they agree.
+func Mismatch(server managedfields.Server, step recorded.Step) string {
 	result, err := Predict(server, step)
 	if class := refusalClass(result, err, step); class != step.ErrorClass {
+		if err == nil {
+			err = fmt.Errorf("%v", result.Refusals)
+		}
 		return fmt.Sprintf("predicted refusal %q (%v), but the server's was %q (%s)", class, err, step.ErrorClass, step.Error.Message)
 	}
-	switch step.ErrorClass {
-	case "":
-		return cmp.Diff(recorded.Comparable(step.Result, ignored...), recorded.Comparable(result.Object, ignored...))
-	case recorded.ClassConflict:
+	switch {
+	case step.ErrorClass == "":
+		return differenceOfObjects(server.Catalog, step.Result, result)
+	case step.ErrorClass == recorded.ClassConflict:
 		return cmp.Diff(step.Error.Message, err.Error())
-	case recorded.ClassValidation:
-		if err == nil && !strings.Contains(step.Error.Message, strings.TrimPrefix(result.RefusedNulls[0].String(), ".")) {
-			return fmt.Sprintf("predicted that the null at %s is refused, but the server said: %s", result.RefusedNulls[0], step.Error.Message)
-		}
+	case err == nil && !slices.ContainsFunc(result.Refusals, func(r managedfields.Refusal) bool { return isMentioned(r, step.Error.Message) }):
+		return fmt.Sprintf("predicted %v, but the server said: %s", result.Refusals, step.Error.Message)
 	}
 	return ""
+}
+
+// isMentioned reports whether the server names the field, or one of the two above it.
+// It often names the struct, or goes by the names of its internal types.
+func isMentioned(r managedfields.Refusal, message string) bool {
+	_, causes, _ := strings.Cut(strings.ToLower(message), " is invalid: ")
+	for _, element := range r.Indexed[max(len(r.Indexed)-3, 0):] {
+		if name := element.FieldName; name != nil && strings.Contains(causes, strings.ToLower(*name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// assignable has all that a prediction may leave to the server.
+var assignable = regexp.MustCompile(`^\.metadata\.name$|^\.spec\.(clusterIPs?|ipFamilies|healthCheckNodePort|ports\[.*\]\.nodePort)$|` +
+	`(controller-uid|job-name)"?$|^\.status\..*(lastTransitionTime|lastPhaseTransitionTime)$|^\.spec\.(username|uid|groups|extra)$|` +
+	`^\.spec\.(priority|preemptionPolicy)$`)
+
+func differenceOfObjects(catalog *openapi.Catalog, stored map[string]any, result *managedfields.Result) string {
+	stored = recorded.Comparable(stored)
+	for _, path := range result.Assigned {
+		if !assignable.MatchString(path.String()) {
+			return fmt.Sprintf("%s is left to the server", path)
+		}
+	}
+	if kind, err := catalog.Lookup(object.APIVersion(stored), object.Kind(stored)); err == nil && result.Assigned != nil {
+		assigned := fieldpath.NewSet(result.Assigned...)
+		cursor.RemoveWhere(cursor.TypeOf(kind.Type, nil), stored, func(at *cursor.Place) bool { return assigned.Has(at.Path()) })
+	}
+	return cmp.Diff(stored, recorded.Comparable(result.Object))
 }
 
 func refusalClass(result *managedfields.Result, err error, step recorded.Step) string {
@@ -62,7 +114,7 @@ func refusalClass(result *managedfields.Result, err error, step recorded.Step) s
 		return recorded.ClassRequest
 	case err != nil:
 		return "untyped"
-	case len(result.RefusedNulls) > 0:
+	case len(result.Refusals) > 0:
 		return recorded.ClassValidation
 	}
 	return ""

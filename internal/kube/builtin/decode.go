@@ -1,0 +1,141 @@
+package builtin
+
+import (
+	_ "embed"
+	"strings"
+	"sync"
+
+	kjson "sigs.k8s.io/json"
+
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+)
+
+// How the names of types begin.
+const (
+	Admission   = "io.k8s.api.admissionregistration.v1."
+	Aggregator  = "io.k8s.kube-aggregator.pkg.apis.apiregistration.v1."
+	Apps        = "io.k8s.api.apps.v1."
+	Autoscaling = "io.k8s.api.autoscaling.v2."
+	Batch       = "io.k8s.api.batch.v1."
+	Core        = "io.k8s.api.core.v1."
+	Extensions  = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1."
+	FlowControl = "io.k8s.api.flowcontrol.v1."
+	Meta        = "io.k8s.apimachinery.pkg.apis.meta.v1."
+	Networking  = "io.k8s.api.networking.v1."
+	RBAC        = "io.k8s.api.rbac.v1."
+	Resource    = "io.k8s.api.resource.v1."
+	Storage     = "io.k8s.api.storage.v1."
+)
+
+type fields = map[string]any
+
+// Lines of "typeName path JSON": the value that a struct gets at that path if it
+// is unset. A path of several fields is a default of one kind only.
+//
+//go:embed constants.txt
+var constantLines string
+
+type constant struct {
+	path  []string
+	value any
+}
+
+var constantsByType = sync.OnceValue(func() map[string][]constant {
+	constants := map[string][]constant{}
+	for line := range strings.Lines(constantLines) {
+		words := strings.SplitN(line, " ", 3)
+		c := constant{path: strings.Split(words[1], ".")}
+		if err := kjson.UnmarshalCaseSensitivePreserveInts([]byte(words[2]), &c.value); err != nil {
+			panic("an embedded constant of " + words[0] + " is damaged: " + err.Error())
+		}
+		constants[words[0]] = append(constants[words[0]], c)
+	}
+	return constants
+})
+
+// Decode changes obj as the server does whenever it reads one, from a request or
+// from storage: a RoundTrip, then the defaults, and what converting it normalises.
+func (r Release) Decode(typeName string, obj map[string]any) {
+	r.RoundTrip(typeName, obj)
+	r.fill(&Type{Named: typeName}, obj)
+}
+
+// fill goes from the top down, so that a struct which a default makes gets its own.
+func (r Release) fill(t *Type, v any) {
+	switch v := v.(type) {
+	case []any:
+		for i := 0; t.List != nil && i < len(v); i++ {
+			r.fill(t.List.Element, v[i])
+		}
+	case map[string]any:
+		if r.isStruct(t.Named) {
+			r.fillStruct(t.Named, v)
+		}
+	}
+}
+
+func (r Release) fillStruct(typeName string, v fields) {
+	declared := r.Named(typeName).Map.Fields
+	for _, c := range constantsByType()[typeName] {
+		if old, _ := object.Get(v, c.path...); old == nil || len(c.path) == 1 && object.IsEmpty(old) && isAlwaysWritten(declared, c.path[0]) {
+			object.Set(v, object.Clone(c.value), c.path...)
+		}
+	}
+	if rule := rules[typeName]; rule != nil {
+		rule(v)
+	}
+	for i := range declared {
+		field := &declared[i]
+		if field.Map != nil && field.Map.Element != nil && field.Map.Element.Named == quantityType && strings.HasPrefix(typeName, Core) {
+			roundUpQuantities(object.Map(v, field.Name))
+		}
+		r.fill(&field.Type, v[field.Name])
+	}
+}
+
+// isAlwaysWritten reports whether a round trip leaves a zero in the field when it is unset.
+func isAlwaysWritten(declared []Field, name string) bool {
+	for i := range declared {
+		if declared[i].Name == name {
+			return !declared[i].Pointer && (declared[i].Always || declared[i].Named == intOrStringType)
+		}
+	}
+	return false
+}
+
+// rules has, by type, the defaults that depend on other fields, and what conversion
+// normalises. Each runs after its type's constants, and before those of the types below.
+var rules = map[string]func(fields){
+	Core + "Container":             defaultContainer,
+	Core + "EphemeralContainer":    defaultContainer,
+	Core + "ImageVolumeSource":     func(source fields) { defaultPullPolicy(source, "reference", "pullPolicy") },
+	Core + "Volume":                defaultVolume,
+	Core + "PodSpec":               aliasServiceAccount,
+	Core + "PodTemplateSpec":       dropObsoleteAnnotations,
+	Core + "Pod":                   defaultPod,
+	Core + "PodStatus":             mirrorPodIP,
+	Core + "ReplicationController": defaultReplicationController,
+	Apps + "DeploymentStrategy":    func(strategy fields) { defaultRollingUpdate(strategy, "25%", "25%") },
+	Apps + "DaemonSetUpdateStrategy": func(strategy fields) {
+		defaultRollingUpdate(strategy, int64(0), int64(1))
+	},
+	Apps + "DaemonSet":                 defaultTemplateGeneration,
+	Apps + "StatefulSetUpdateStrategy": defaultStatefulSetStrategy,
+	Apps + "StatefulSetSpec":           nameClaimTemplates,
+	Batch + "Job":                      defaultJob,
+
+	Autoscaling + "HorizontalPodAutoscalerBehavior": defaultBehavior,
+
+	Core + "ServicePort":                    defaultTargetPort,
+	Core + "Service":                        defaultService,
+	Networking + "NetworkPolicySpec":        defaultPolicyTypes,
+	Core + "Namespace":                      labelNamespace,
+	Core + "Secret":                         moveStringData,
+	Core + "LimitRangeItem":                 defaultLimits,
+	Core + "NodeSpec":                       mirrorPodCIDR,
+	Core + "NodeStatus":                     defaultAllocatable,
+	RBAC + "Subject":                        defaultSubject,
+	Resource + "ExactDeviceRequest":         defaultDeviceCount,
+	Resource + "DeviceSubRequest":           defaultDeviceCount,
+	Extensions + "CustomResourceDefinition": defaultDefinition,
+}

@@ -1,0 +1,106 @@
+// Package refusal finds what the server's validation refuses in a built-in object,
+// as far as a merge can bring it about: a field that cannot change, two of a one-of,
+// a repeated name, and a struct without a required field. It judges no value by itself.
+//
+// Each rule is one that a real server was seen to enforce. A missing rule costs a
+// late surprise, but a wrong one stops a sound write.
+package refusal
+
+import (
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+)
+
+type fields = map[string]any
+
+// Write is an object that is ready to be stored.
+type Write struct {
+	Release builtin.Release
+	Type    cursor.Type
+	Object  map[string]any
+	// Live is nil in a create.
+	Live map[string]any
+	// Merged is Object as it was before it was decoded.
+	Merged map[string]any
+}
+
+func (w Write) change() *change {
+	return &change{checker: checker{Place: &cursor.Place{Value: w.Object, Type: w.Type}, fields: w.Object}, Write: w}
+}
+
+// Faults returns those of a write to the main resource. A fault that the live object has
+// too does not count, since the server stored that.
+func (w Write) Faults() []cursor.Fault {
+	c := w.change()
+	c.faults = check(c.Place, InMetadata(w.Type, w.Object, w.Live))
+	if w.Type.Name() == autoscaling+"HorizontalPodAutoscaler" {
+		checkScalingPolicies(c)
+	}
+	if w.Live == nil {
+		return c.faults
+	}
+	if c.faults != nil {
+		old := check(&cursor.Place{Value: w.Live, Type: w.Type}, nil)
+		c.faults = slices.DeleteFunc(c.faults, func(f cursor.Fault) bool { return slices.ContainsFunc(old, f.Equals) })
+	}
+	if rule := immutable[w.Type.Name()]; rule != nil {
+		rule(c)
+	}
+	return c.faults
+}
+
+// StatusFaults returns those of a write to the status, of which few parts have a rule here.
+func (w Write) StatusFaults() []cursor.Fault {
+	c := w.change()
+	c.faults = InMetadata(w.Type, w.Object, w.Live)
+	switch w.Type.Name() {
+	case resource + "ResourceClaim":
+		c.unique("status.devices", "device", "driver", "pool", "shareID")
+	case core + "Pod":
+		fixAppArmorAnnotations(c)
+	}
+	return c.faults
+}
+
+func check(at *cursor.Place, faults []cursor.Fault) []cursor.Fault {
+	if v, isMap := at.Value.(map[string]any); isMap {
+		if rule := rules[at.Type.Name()]; rule != nil {
+			c := &checker{Place: at, fields: v, faults: faults}
+			rule(c)
+			faults = c.faults
+		}
+	}
+	for child := range at.Children() {
+		// A status is written by programs, and checked by other rules than a spec.
+		if child.Name != "status" && child.Name != "openAPIV3Schema" && object.ShapeOf(child.Value)&object.ScalarShapes == 0 {
+			faults = check(child, faults)
+		}
+	}
+	return faults
+}
+
+// InMetadata returns the faults of the metadata, which any kind may have.
+func InMetadata(t cursor.Type, obj, live map[string]any) (faults []cursor.Fault) {
+	root := &cursor.Place{Value: obj, Type: t}
+	var controller *cursor.Place
+	for owner := range root.Field("metadata").Field("ownerReferences").Items() {
+		reference, _ := owner.Value.(map[string]any)
+		c := &checker{Place: owner, fields: reference, faults: faults}
+		c.require("apiVersion", "kind", "name", "uid")
+		if c.has("controller") && controller != nil {
+			c.report(cursor.Unique, c.at("controller"), "only one owner may be the controller", controller, owner)
+		} else if c.has("controller") {
+			controller = owner
+		}
+		faults = c.faults
+	}
+	for finalizer := range root.Field("metadata").Field("finalizers").Items() {
+		if object.Has(live, "metadata", "deletionTimestamp") && !object.Contains(object.List(live, "metadata", "finalizers"), finalizer.Value) {
+			faults = append(faults, cursor.Fault{Class: cursor.Immutable, At: finalizer, Message: "an object that is being deleted takes no new finalizer"})
+		}
+	}
+	return faults
+}

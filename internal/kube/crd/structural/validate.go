@@ -1,0 +1,217 @@
+package structural
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+	"k8s.io/kube-openapi/pkg/validation/validate"
+
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+)
+
+// A Validator checks custom resources against one node of their schema. The library's
+// validator sees one node at a time, since the server accepts an invalid value if a
+// write leaves it as it was.
+type Validator struct {
+	schema Schema
+	own    func() *spec.Schema // without the nodes below; nil if it cannot be read
+	below  sync.Map            // of *Validator, by the keyword or property that leads there
+}
+
+// ValidatorOf returns that of an *openapi.Kind, or nil. Package openapi sets it.
+var ValidatorOf func(kind any) *Validator
+
+// NewValidator compiles each node of s when a value first reaches it.
+func NewValidator(s Schema) *Validator {
+	return &Validator{schema: s, own: sync.OnceValue(func() *spec.Schema {
+		own := maps.Clone(s)
+		for _, keyword := range []string{"properties", "additionalProperties", "items", "required", "default", "description"} {
+			delete(own, keyword)
+		}
+		if object.Bool(s, "x-kubernetes-int-or-string") {
+			own["type"] = []any{"integer", "string"}
+		}
+		if format := object.String(s, "format"); s["type"] != "string" || !strfmt.Default.ContainsName(format) {
+			delete(own, "format")
+		}
+		compiled := new(spec.Schema)
+		if text, err := json.Marshal(own); err != nil || json.Unmarshal(text, compiled) != nil || bytes.Contains(text, []byte(`"$ref":`)) {
+			return nil // The validator panics on a reference, which OpenAPI has for metadata.
+		}
+		keepIntegers(compiled, own)
+		return compiled
+	})}
+}
+
+// keepIntegers undoes the floats that decoding made of each enum. The validator converts
+// a value to the type of an enum's item, so that on a server 1.5 passes for 1.
+func keepIntegers(compiled *spec.Schema, s map[string]any) {
+	if compiled == nil {
+		return
+	}
+	compiled.Enum = object.List(s, "enum")
+	keepIntegers(compiled.Not, object.Map(s, "not"))
+	if compiled.Items != nil {
+		keepIntegers(compiled.Items.Schema, object.Map(s, "items"))
+	}
+	for name, property := range compiled.Properties {
+		keepIntegers(&property, object.Map(s, "properties", name))
+		compiled.Properties[name] = property
+	}
+	for keyword, parts := range map[string][]spec.Schema{"allOf": compiled.AllOf, "anyOf": compiled.AnyOf, "oneOf": compiled.OneOf} {
+		for i, part := range object.Maps(s, keyword) {
+			keepIntegers(&parts[i], part)
+		}
+	}
+}
+
+func (v *Validator) child(key string, s Schema) *Validator {
+	known, found := v.below.Load(key)
+	if !found {
+		known, _ = v.below.LoadOrStore(key, NewValidator(s))
+	}
+	return known.(*Validator)
+}
+
+// Faults returns what validation refuses in an object once it has its defaults. live
+// is nil in a create. CEL rules are not run.
+func (v *Validator) Faults(t cursor.Type, obj, live map[string]any) []cursor.Fault {
+	var run validation
+	obj = object.Clone(obj)
+	v.schema.Default(obj)
+	v.visit(&run, &cursor.Place{Value: obj, Type: t}, live, live != nil)
+	// An object that repeats an item already may go on to repeat any.
+	if live != nil && slices.ContainsFunc(run, isRepeat) && slices.ContainsFunc(v.Faults(t, live, nil), isRepeat) {
+		return slices.DeleteFunc(run, isRepeat)
+	}
+	return run
+}
+
+func isRepeat(f cursor.Fault) bool { return f.Class == cursor.Unique }
+
+type validation []cursor.Fault
+
+func (run *validation) report(class cursor.FaultClass, at *cursor.Place, message string, involved ...*cursor.Place) {
+	*run = append(*run, cursor.Fault{Class: class, At: at, Message: message, Involved: involved})
+}
+
+func (v *Validator) visit(run *validation, at *cursor.Place, old any, hasOld bool) {
+	s := v.schema
+	switch {
+	case s == nil, hasOld && isUnchanged(at, old):
+		return
+	case at.Value == nil && s.refusesNull():
+		if s.isTyped() {
+			run.report(cursor.Null, at, "null is not allowed here; leave it out, or give it a value")
+		}
+		return
+	case v.own() != nil:
+		const name = "value"
+		for _, err := range validate.NewSchemaValidator(v.own(), nil, name, strfmt.Default).Validate(at.Value).Errors {
+			run.report(cursor.Invalid, at, strings.Replace(err.Error(), name+" in body ", "it ", 1), at)
+		}
+	}
+	switch at.Value.(type) {
+	case map[string]any:
+		before, _ := old.(map[string]any)
+		v.visitFields(run, at, before)
+	case []any:
+		before, _ := old.([]any)
+		v.visitItems(run, at, before)
+	}
+}
+
+func (v *Validator) visitFields(run *validation, at *cursor.Place, old map[string]any) {
+	fields := at.Value.(map[string]any)
+	required := object.List(v.schema, "required")
+	if v.schema.isResource() && at.Parent != nil {
+		for _, name := range []string{"apiVersion", "kind"} {
+			if !object.Contains(required, name) {
+				required = append(slices.Clip(required), name)
+			}
+		}
+	}
+	for _, item := range required {
+		if name, _ := item.(string); !object.Has(fields, name) {
+			run.report(cursor.Required, at.Field(name), "it is required", at)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		key, s := "additionalProperties", Schema(object.Map(v.schema, "additionalProperties"))
+		if v.schema.isEnvelope(name) && fields[name] == nil {
+			continue
+		} else if declared := object.Map(v.schema, "properties", name); declared != nil {
+			key, s = "."+name, declared
+		} else if v.schema.isEnvelope(name) {
+			continue
+		}
+		v.child(key, s).visit(run, at.Field(name), old[name], object.Has(old, name))
+	}
+}
+
+// visitItems gives only the items of a keyed list a live partner.
+func (v *Validator) visitItems(run *validation, at *cursor.Place, old []any) {
+	partnerOf := partners(at.Type, old)
+	var seen cursor.ByElement[*cursor.Place]
+	for item := range at.Items() {
+		if element, identified := at.Type.Identify(item.Value); identified {
+			if earlier := seen.Get(element); earlier != nil {
+				run.report(cursor.Unique, item, "another item has the same key", earlier[0], item)
+			}
+			seen.Add(element, item)
+		}
+		partner, found := partnerOf(item.Value)
+		v.child("items", v.schema.items()).visit(run, item, partner, found)
+	}
+}
+
+// partners finds the live item with the key of a new one. An item that lacks a part of
+// its key has none.
+func partners(list cursor.Type, old []any) func(item any) (partner any, found bool) {
+	keys := len(list.Keys())
+	var byKey cursor.ByElement[any]
+	for _, item := range old {
+		if element, identified := list.Identify(item); identified && element.Key != nil && len(*element.Key) == keys {
+			byKey.Add(element, item)
+		}
+	}
+	return func(item any) (any, bool) {
+		element, _ := list.Identify(item)
+		if same := byKey.Get(element); same != nil {
+			return same[0], true
+		}
+		return nil, false
+	}
+}
+
+// isUnchanged is equality, except that each item of a keyed list must equal its partner.
+func isUnchanged(at *cursor.Place, old any) bool {
+	switch v := at.Value.(type) {
+	case map[string]any:
+		before, isMap := old.(map[string]any)
+		for name := range v {
+			if !object.Has(before, name) || !isUnchanged(at.Field(name), before[name]) {
+				return false
+			}
+		}
+		return isMap && len(v) == len(before)
+	case []any:
+		if before, isList := old.([]any); isList && len(v) == len(before) && at.Type.Keys() != nil {
+			partnerOf := partners(at.Type, before)
+			for item := range at.Items() {
+				if partner, found := partnerOf(item.Value); !found || !isUnchanged(item, partner) {
+					return false
+				}
+			}
+			return true
+		}
+	}
+	return object.Equal(at.Value, old)
+}

@@ -1,0 +1,40 @@
+package object
+
+import "slices"
+
+// Assigned stands for a value that only the server knows.
+type Assigned struct{}
+
+// Has reports whether there is a value, null included, below the given field names.
+func Has(obj map[string]any, names ...string) bool {
+	_, found := Get(obj, names...)
+	return found
+}
+
+// Contains reports whether a list has an item that is Equal to v.
+func Contains(items []any, v any) bool {
+	return slices.ContainsFunc(items, func(item any) bool { return Equal(item, v) })
+}
+
+// SetDefault stores a copy of v where there is no value, or null. A nil v is not stored.
+func SetDefault(obj map[string]any, v any, names ...string) {
+	if old, _ := Get(obj, names...); old == nil && v != nil {
+		Set(obj, Clone(v), names...)
+	}
+}
+
+// CopyMissing gives the map below the field names each entry of from that it lacks.
+func CopyMissing(obj, from map[string]any, names ...string) {
+	for name, v := range from {
+		SetDefault(obj, v, append(slices.Clip(names), name)...)
+	}
+}
+
+// Restore makes one field of obj what it is in source.
+func Restore(obj, source map[string]any, names ...string) {
+	if v, found := Get(source, names...); found {
+		Set(obj, Clone(v), names...)
+	} else {
+		Delete(obj, names...)
+	}
+}

@@ -1,0 +1,63 @@
+package managedfields
+
+import (
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/refusal"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/strategy"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/openapi"
+)
+
+// hasCode reports whether the server has Go code for a kind.
+func hasCode(kind *openapi.Kind) bool {
+	return !kind.Custom && kind.Source != openapi.SourceMergeSchema && kind.Source != openapi.SourceDeduced
+}
+
+// storeBuiltin follows the server's order: defaults, admission and the kind's own
+// rules, validation, and then the defaults again as the object is read back.
+func (w *write) storeBuiltin() map[string]any {
+	t := cursor.TypeOf(w.result.objectType, nil)
+	obj := w.admit(w.kind.Default(w.result.merged))
+	if w.owner.Subresource == "" {
+		w.generateName(obj)
+		strategy.Prepare(t.Name(), strategy.Write{Object: obj, Live: w.live, Merged: w.sentOrMerged()})
+	}
+	obj = w.readBack(w.prune(w.kind, obj))
+	switch validation := (refusal.Write{Release: w.release, Type: t, Object: obj, Live: w.live, Merged: w.sentOrMerged()}); w.owner.Subresource {
+	case "":
+		w.noteRefusals(validation.Faults())
+	case subresourceStatus:
+		w.noteRefusals(validation.StatusFaults())
+	}
+	w.leaveOutAssigned(obj)
+	strategy.Hide(t.Name(), w.live)
+	if object.Equal(obj, w.live) {
+		w.result.Assigned = nil // The live object is itself a prediction.
+		w.keepTimes()
+	}
+	if !isFinalized(obj) {
+		strategy.Hide(t.Name(), obj)
+	}
+	return obj
+}
+
+// sentOrMerged returns the object before it was decoded.
+func (w *write) sentOrMerged() map[string]any {
+	if w.owner.Operation == OperationUpdate {
+		return w.object
+	}
+	return w.result.merged
+}
+
+func (w *write) generateName(obj map[string]any) {
+	if w.name == "" {
+		object.Set(obj, object.Assigned{}, "metadata", "name")
+	}
+}
+
+// leaveOutAssigned moves what only the server knows from obj to the result's list.
+func (w *write) leaveOutAssigned(obj map[string]any) {
+	w.result.Assigned = cursor.RemoveWhere(cursor.TypeOf(w.result.objectType, nil), obj, func(at *cursor.Place) bool {
+		return at.Value == object.Assigned{}
+	})
+}

@@ -1,0 +1,96 @@
+package managedfields
+
+import (
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/refusal"
+	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+)
+
+// Refusal is one reason for which the server's validation refuses a write that it
+// has merged. The server answers 422, and stores nothing.
+type Refusal struct {
+	Rule RefusalRule
+	// Path leads to the field at fault, which may be absent. Indexed is the same
+	// with every list item named by its index, as the server names it.
+	Path, Indexed fieldpath.Path
+	// Message quotes no value of a Secret. Its wording may change.
+	Message string
+	// Kept, if set, is the cause: a live field that stays although the manifest
+	// of an apply lacks it. Owners are the other managers who keep it, if any.
+	Kept   fieldpath.Path
+	Owners []Entry
+}
+
+// RefusalRule names a kind of [Refusal]. Later releases may add rules.
+type RefusalRule string
+
+// The kinds of refusal.
+const (
+	RefusedImmutable RefusalRule = "immutable" // the field may not change
+	RefusedOneOf     RefusalRule = "one-of"    // another field rules it out
+	RefusedUnique    RefusalRule = "unique"    // another item has the same name or key
+	RefusedRequired  RefusalRule = "required"  // it is absent or empty
+	RefusedNull      RefusalRule = "null"      // a custom resource may not have a null here
+	RefusedInvalid   RefusalRule = "invalid"   // the value does not fit a custom resource's schema
+)
+
+// validateCustom checks a custom resource against its definition.
+func (w *write) validateCustom(obj map[string]any) {
+	t := cursor.TypeOf(w.result.objectType, nil)
+	faults := refusal.InMetadata(t, obj, w.live)
+	if validator := structural.ValidatorOf(w.kind); validator != nil {
+		faults = append(faults, validator.Faults(t, obj, w.live)...)
+	}
+	if w.owner.Subresource == subresourceStatus {
+		faults = slices.DeleteFunc(faults, func(f cursor.Fault) bool { return !cursor.HasPrefix(f.At.Path(), object.Path("status")) })
+	}
+	w.noteRefusals(faults)
+}
+
+func (w *write) noteRefusals(faults []cursor.Fault) {
+	var ownership, manifest *Ownership
+	for _, fault := range faults {
+		refused := Refusal{Rule: RefusalRule(fault.Class), Path: fault.At.Path(), Indexed: fault.At.IndexedPath(), Message: fault.Message}
+		if w.owner.Operation == OperationApply && w.live != nil {
+			if ownership == nil {
+				ownership, manifest = newOwnership(w.result.merged, w.result.After, w.kind), newOwnership(w.object, nil, w.kind)
+			}
+			refused.Kept, refused.Owners = w.keptAmong(fault.Involved, ownership, manifest)
+		}
+		w.result.Refusals = append(w.result.Refusals, refused)
+		if refused.Rule == RefusedNull {
+			w.result.RefusedNulls = append(w.result.RefusedNulls, refused.Indexed)
+		}
+	}
+}
+
+// keptAmong returns a place that the merge took from the live object alone, and the
+// other managers with a part in it. One that has such managers comes first.
+func (w *write) keptAmong(places []*cursor.Place, merged, manifest *Ownership) (kept fieldpath.Path, owners []Entry) {
+	for _, place := range places {
+		path := place.Path()
+		field := merged.Find(path)
+		if field == nil || manifest.Find(path) != nil {
+			continue
+		}
+		field.walk(func(part *Field) bool {
+			for _, owner := range part.Owners {
+				if !owner.SameOwner(w.owner) && !slices.ContainsFunc(owners, owner.SameOwner) {
+					owners = append(owners, *owner)
+				}
+			}
+			return true
+		})
+		if owners != nil {
+			return path, owners
+		}
+		if kept == nil && object.ShapeOf(field.Value) != 0 {
+			kept = path
+		}
+	}
+	return kept, nil
+}
