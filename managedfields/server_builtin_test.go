@@ -92,6 +92,7 @@ func TestAnInvalidValueMayStayButNotChange(t *testing.T) {
 	for _, c := range []struct{ live, sent, want string }{
 		{"{mode: gone, size: 1}", "{mode: gone, size: 2}", "[]"},
 		{"{mode: gone, size: 1}", "{mode: other, size: 1}", "[invalid .spec.mode]"},
+		{"{size: 1}", "{size: 1, host: A_B, address: A_B}", "[invalid .spec.address]"},
 		{"{mode: a}", "{mode: a}", "[]"},
 		{"{mode: a}", "{mode: b}", "[required .spec.size]"},
 		{"{size: 1}", "{size: 1, ratio: 1.5}", "[]"}, // The server compares with an enum of integers as an integer.

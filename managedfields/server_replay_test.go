@@ -23,10 +23,7 @@ var excused = map[string]string{
 	"hpa-two-versions/2": conversion, "hpa-two-versions/3": conversion, "hpa-two-versions/4": conversion,
 }
 
-const (
-	conversion = "the server's code converts between versions of a built-in kind"
-	valueCheck = "the server refuses one value of a built-in kind"
-)
+const conversion = "the server's code converts between versions of a built-in kind"
 
 func recordedSteps(t *testing.T) []recorded.Step {
 	t.Helper()
@@ -73,10 +70,6 @@ func TestReplay(t *testing.T) {
 				t.Errorf("(-server +predicted):\n%s", mismatch)
 			case reason != "" && mismatch == "":
 				t.Errorf("is predicted, yet excused because %s", reason)
-			case reason == valueCheck:
-				if result, err := replay.Predict(server, step); err != nil || result.Refusals != nil {
-					t.Errorf("is refused for another reason than that %s: %v", reason, err)
-				}
 			}
 		})
 	}

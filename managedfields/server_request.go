@@ -112,6 +112,9 @@ func kindOf(obj map[string]any) openapi.GroupVersionKind {
 // checkIdentity refuses a request that names another object than the live one,
 // or another state of it.
 func (w *write) checkIdentity(live map[string]any) error {
+	if object.String(w.object, "metadata", "resourceVersion") == "0" { // It counts as none.
+		object.Delete(w.object, "metadata", "resourceVersion")
+	}
 	sent := func(name string) string { return object.String(w.object, "metadata", name) }
 	held := func(name string) string { return object.String(live, "metadata", name) }
 	differs := func(name string) bool { return sent(name) != "" && held(name) != "" && sent(name) != held(name) }

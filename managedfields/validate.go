@@ -11,6 +11,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/refusal"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/strategy"
 	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
@@ -71,7 +72,9 @@ func (v *validator) addRefusals(manifest map[string]any, kind *openapi.Kind, rel
 	if validator := structural.ValidatorOf(kind); validator != nil {
 		faults = append(refusal.InMetadata(t, manifest, nil), validator.Faults(t, manifest, nil)...)
 	} else if hasCode(kind) {
-		faults = refusal.Write{Release: release, Type: t, Object: kind.Default(manifest)}.Faults()
+		created := kind.Default(manifest)
+		strategy.Prepare(t.Name(), strategy.Write{Object: created, Merged: manifest})
+		faults = refusal.Write{Release: release, Type: t, Object: created}.Faults()
 	}
 	if faults == nil {
 		return

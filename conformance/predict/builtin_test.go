@@ -13,6 +13,8 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/recorded/replay"
+	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -143,4 +145,30 @@ func TestScaleOfBuiltinKinds(t *testing.T) {
 			o.step(fmt.Sprint("step ", number+1), step)
 		}
 	})
+}
+
+func TestWhatTheServerAcceptsIsNotRefused(t *testing.T) {
+	histories := object.Map(readYAML(t, "testdata/accepted.yaml"), "histories")
+	newClient(t).createNamespace("accepted")
+	for name := range histories {
+		t.Run(name, func(t *testing.T) {
+			c, catalog := newClient(t), oldestRelease(t)
+			for _, manifest := range object.Maps(histories, name) {
+				object.Set(manifest, name, "metadata", "name")
+				kind, err := catalog.Lookup(object.APIVersion(manifest), object.Kind(manifest))
+				must(t, err)
+				location := locate(kind, "accepted", name)
+				step := recorded.Step{Op: "apply", Manager: "m", Live: c.get(location), Request: manifest}
+				if c.send(location, &step); step.Result == nil {
+					t.Fatal(step.Error)
+				}
+				result, err := replay.Predict(managedfields.Server{Catalog: catalog}, step)
+				must(t, err)
+				faults, err := managedfields.Validate(manifest, catalog)
+				if result.Refusals != nil || faults != nil || err != nil {
+					t.Errorf("Apply refuses %v, and Validate %v, %v", result.Refusals, faults, err)
+				}
+			}
+		})
+	}
 }

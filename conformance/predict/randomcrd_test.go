@@ -104,7 +104,7 @@ func (d dice) schema(depth int) node {
 		s = d.containerSchema(depth)
 	case d.oneIn(4):
 		s["default"] = d.scalar(s)
-	case d.oneIn(4):
+	case d.oneIn(3):
 		s["not"] = node{"enum": []any{d.scalar(s)}}
 	}
 	if d.oneIn(6) && s[embedded] == nil {

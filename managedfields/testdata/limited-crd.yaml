@@ -19,4 +19,6 @@ spec:
             properties:
               mode: {type: string, enum: [a, b]}
               size: {type: integer}
+              host: {type: string, format: k8s-short-name}
+              address: {type: string, format: ipv4}
               ratio: {type: number, enum: [1, 2]}

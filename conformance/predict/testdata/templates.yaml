@@ -211,7 +211,7 @@ kinds:
   spec:
     selector: *selector
     template: *template
-    updateStrategy~: {$any: [{type: OnDelete}, {type~: RollingUpdate, rollingUpdate~: {maxUnavailable~: 2}}]}
+    updateStrategy~: {$any: [{type: OnDelete, rollingUpdate~: {}}, {type~: RollingUpdate, rollingUpdate~: {maxUnavailable~: 2}}]}
 - apiVersion: apps/v1
   kind: StatefulSet
   spec:

@@ -106,19 +106,17 @@ func isAlwaysWritten(declared []Field, name string) bool {
 // rules has, by type, the defaults that depend on other fields, and what conversion
 // normalises. Each runs after its type's constants, and before those of the types below.
 var rules = map[string]func(fields){
-	Core + "Container":             defaultContainer,
-	Core + "EphemeralContainer":    defaultContainer,
-	Core + "ImageVolumeSource":     func(source fields) { defaultPullPolicy(source, "reference", "pullPolicy") },
-	Core + "Volume":                defaultVolume,
-	Core + "PodSpec":               aliasServiceAccount,
-	Core + "PodTemplateSpec":       dropObsoleteAnnotations,
-	Core + "Pod":                   defaultPod,
-	Core + "PodStatus":             mirrorPodIP,
-	Core + "ReplicationController": defaultReplicationController,
-	Apps + "DeploymentStrategy":    func(strategy fields) { defaultRollingUpdate(strategy, "25%", "25%") },
-	Apps + "DaemonSetUpdateStrategy": func(strategy fields) {
-		defaultRollingUpdate(strategy, int64(0), int64(1))
-	},
+	Core + "Container":                 defaultContainer,
+	Core + "EphemeralContainer":        defaultContainer,
+	Core + "ImageVolumeSource":         func(source fields) { defaultPullPolicy(source, "reference", "pullPolicy") },
+	Core + "Volume":                    defaultVolume,
+	Core + "PodSpec":                   aliasServiceAccount,
+	Core + "PodTemplateSpec":           dropObsoleteAnnotations,
+	Core + "Pod":                       defaultPod,
+	Core + "PodStatus":                 mirrorPodIP,
+	Core + "ReplicationController":     defaultReplicationController,
+	Apps + "DeploymentStrategy":        func(strategy fields) { defaultRollingUpdate(strategy, "25%", "25%") },
+	Apps + "DaemonSetUpdateStrategy":   defaultDaemonSetStrategy,
 	Apps + "DaemonSet":                 defaultTemplateGeneration,
 	Apps + "StatefulSetUpdateStrategy": defaultStatefulSetStrategy,
 	Apps + "StatefulSetSpec":           nameClaimTemplates,

@@ -12,6 +12,14 @@ func defaultRollingUpdate(strategy fields, maxSurge, maxUnavailable any) {
 	}
 }
 
+func defaultDaemonSetStrategy(strategy fields) {
+	defaultRollingUpdate(strategy, int64(0), int64(1))
+	// Beside another type, what is unset comes back from storage as 0.
+	if strategy["rollingUpdate"] != nil {
+		object.CopyMissing(strategy, fields{"maxSurge": int64(0), "maxUnavailable": int64(0)}, "rollingUpdate")
+	}
+}
+
 func defaultStatefulSetStrategy(strategy fields) {
 	if strategy["type"] == nil {
 		strategy["type"] = "RollingUpdate"

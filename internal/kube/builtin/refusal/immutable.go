@@ -1,6 +1,7 @@
 package refusal
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -107,15 +108,20 @@ var immutable = map[string]func(*change){
 			c.fixMap("data")
 		}
 	},
-	core + "Service":       fixService,
-	core + "Node":          func(c *change) { c.fixOnceSet("spec.podCIDRs", "spec.providerID") },
-	core + "ResourceQuota": fixes("spec.scopes"),
+	core + "Service": fixService,
+	core + "Node":    func(c *change) { c.fixOnceSet("spec.podCIDRs", "spec.providerID") },
+	core + "ResourceQuota": func(c *change) {
+		if now, old := object.List(c.fields, "spec", "scopes"), object.List(c.Live, "spec", "scopes"); !containsAll(now, old) || !containsAll(old, now) {
+			c.fix("spec.scopes")
+		}
+	},
 
 	core + "PersistentVolumeClaim": fixClaim,
 	core + "PersistentVolume": func(c *change) {
 		c.fixAllBut("spec", "accessModes", "capacity", "claimRef", "mountOptions", "nodeAffinity", "persistentVolumeReclaimPolicy",
 			"storageClassName", "volumeAttributesClassName", "csi.controllerExpandSecretRef")
-		if c.Release == builtin.Oldest {
+		// A beta label may be replaced by its successor, and later releases allow any change.
+		if c.Release == builtin.Oldest && !strings.Contains(fmt.Sprint(c.old("spec.nodeAffinity")), "beta.kubernetes.io/") {
 			c.fixOnceSet("spec.nodeAffinity")
 		}
 	},

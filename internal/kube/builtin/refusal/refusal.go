@@ -35,7 +35,7 @@ func (w Write) change() *change {
 // too does not count, since the server stored that.
 func (w Write) Faults() []cursor.Fault {
 	c := w.change()
-	c.faults = check(c.Place, InMetadata(w.Type, w.Object, w.Live))
+	c.faults = slices.DeleteFunc(check(c.Place, InMetadata(w.Type, w.Object, w.Live)), isOverlooked)
 	if w.Type.Name() == autoscaling+"HorizontalPodAutoscaler" {
 		checkScalingPolicies(c)
 	}
@@ -46,10 +46,43 @@ func (w Write) Faults() []cursor.Fault {
 		old := check(&cursor.Place{Value: w.Live, Type: w.Type}, nil)
 		c.faults = slices.DeleteFunc(c.faults, func(f cursor.Fault) bool { return slices.ContainsFunc(old, f.Equals) })
 	}
+	if w.changesOfImmutable() == nil {
+		return c.faults
+	}
+	w.Object, w.Live = w.withoutGated()
+	return append(c.faults, w.changesOfImmutable()...)
+}
+
+func (w Write) changesOfImmutable() []cursor.Fault {
+	c := w.change()
 	if rule := immutable[w.Type.Name()]; rule != nil {
 		rule(c)
 	}
 	return c.faults
+}
+
+// isOverlooked reports whether a fault is in a part that the server does not validate.
+func isOverlooked(f cursor.Fault) bool {
+	for _, at := range append(slices.Clip(f.Involved), f.At) {
+		for ; at.Parent != nil; at = at.Parent {
+			if mayBeGated(at) || isShadowedVolume(at) || at.Name == "selector" && at.Parent.Type.Name() == autoscaling+"MetricIdentifier" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isShadowedVolume is for a StatefulSet, whose claim templates replace volumes of their names.
+func isShadowedVolume(at *cursor.Place) bool {
+	for above := at.Parent; above != nil && at.Type.Name() == core+"Volume"; above = above.Parent {
+		for claim := range above.Field("volumeClaimTemplates").Items() {
+			if object.Equal(claim.Field("metadata").Field("name").Value, at.Field("name").Value) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // StatusFaults returns those of a write to the status, of which few parts have a rule here.

@@ -38,7 +38,8 @@ func NewValidator(s Schema) *Validator {
 		if object.Bool(s, "x-kubernetes-int-or-string") {
 			own["type"] = []any{"integer", "string"}
 		}
-		if format := object.String(s, "format"); s["type"] != "string" || !strfmt.Default.ContainsName(format) {
+		// The library knows the formats k8s-*, which a server of 1.34 ignores.
+		if format := object.String(s, "format"); s["type"] != "string" || !strfmt.Default.ContainsName(format) || strings.HasPrefix(format, "k8s-") {
 			delete(own, "format")
 		}
 		compiled := new(spec.Schema)
@@ -145,7 +146,7 @@ func (v *Validator) visitFields(run *validation, at *cursor.Place, old map[strin
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		key, s := "additionalProperties", Schema(object.Map(v.schema, "additionalProperties"))
-		if v.schema.isEnvelope(name) && fields[name] == nil {
+		if at.Parent == nil && v.schema.isEnvelope(name) && fields[name] == nil {
 			continue
 		} else if declared := object.Map(v.schema, "properties", name); declared != nil {
 			key, s = "."+name, declared

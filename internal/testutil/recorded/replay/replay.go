@@ -63,12 +63,20 @@ func Mismatch(server managedfields.Server, step recorded.Step) string {
 	return ""
 }
 
-// isMentioned reports whether the server names the field, or one of the two above it.
-// It often names the struct, or goes by the names of its internal types.
+// isMentioned reports whether the server names the field, or one of the two above it. It
+// often names the struct, or goes by the names of its internal types.
 func isMentioned(r managedfields.Refusal, message string) bool {
 	_, causes, _ := strings.Cut(strings.ToLower(message), " is invalid: ")
-	for _, element := range r.Indexed[max(len(r.Indexed)-3, 0):] {
-		if name := element.FieldName; name != nil && strings.Contains(causes, strings.ToLower(*name)) {
+	causes = strings.ReplaceAll(causes, "attachedrequired", "attachrequired") // sic
+	for i := max(len(r.Indexed)-3, 0); i < len(r.Indexed); i++ {
+		if r.Indexed[i].FieldName == nil {
+			continue
+		}
+		name := strings.ToLower(*r.Indexed[i].FieldName)
+		if name == "spec" && i < len(r.Indexed)-1 {
+			name = "spec: " // Nearly every path begins with it.
+		}
+		if strings.Contains(causes, name) {
 			return true
 		}
 	}
