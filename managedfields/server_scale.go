@@ -1,6 +1,8 @@
 package managedfields
 
 import (
+	"maps"
+
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
@@ -91,24 +93,28 @@ func (w *write) conflictInParent(conflict Conflict) Conflict {
 }
 
 // entriesFromScale hands the replicas field to its owners in the Scale. An
-// updater's identity includes its version, so the server never recognises one
+// updater's identity includes its version, so up to 1.37 the server never recognises one
 // there: if it still owns replicas, that field gets a second entry, with no time.
 func (w *write) entriesFromScale(scaleOwners ledger) []Entry {
 	parents := newLedger(w.liveEntries)
-	updated := ledger{}
+	updated, newcomers := ledger{}, maps.Clone(scaleOwners)
 	for owner, entry := range parents {
 		path, exists := w.replicasPathAt(entry.APIVersion)
 		if !exists {
 			continue
 		}
-		if _, kept := scaleOwners[owner]; kept && entry.Fields.Has(path) {
-			delete(scaleOwners, owner)
+		inScale := entry
+		if w.release >= scaleKnowsUpdaters && entry.APIVersion == w.kind.APIVersion() {
+			inScale.APIVersion = scaleKind.APIVersion()
+		}
+		if _, kept := scaleOwners[inScale.owner()]; kept && entry.Fields.Has(path) {
+			delete(newcomers, inScale.owner())
 		} else {
 			entry.Fields = entry.Fields.Difference(fieldpath.NewSet(path))
 		}
 		updated[owner] = entry
 	}
-	for owner, entry := range scaleOwners {
+	for owner, entry := range newcomers {
 		if entry.Fields.Has(scaleReplicas) {
 			entry.APIVersion, entry.Time = w.kind.APIVersion(), parents[owner].Time
 			entry.Fields = fieldpath.NewSet(object.Path(w.kind.ReplicasPath...))

@@ -22,6 +22,9 @@ const (
 	statusIgnoresMetadata builtin.Release = 36
 	// An update whose ownership cannot be computed keeps the live entries.
 	keepsEntriesOnFailure builtin.Release = 37
+	// A write to the scale leaves the replicas field in the entry of an updater who keeps
+	// it, if that is at the version of the request.
+	scaleKnowsUpdaters builtin.Release = 38
 )
 
 // write is one request on its way through the server: it is checked

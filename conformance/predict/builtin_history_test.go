@@ -175,13 +175,13 @@ var valueCheck = regexp.MustCompile(strings.Join([]string{
 	`must be an IPv[46] address`, `not configured (for dual-stack|on this cluster)`, `must be a standard resource`,
 	`may not be specified when 'hostNetwork' is true`, `must be 'PersistentVolumeClaim' when referencing the default apiGroup`,
 	`value \S+ is greater than`, `less than terminationGracePeriodSeconds`, `no more than one IP for each IP family`,
-	`cannot be 0 when maxSurge is 0`, `may not be 0 when .maxSurge. is 0`, `support scaling to zero replicas`,
+	`cannot be 0 when maxSurge is 0`, `may not be 0 when .maxSurge. is 0`, `support scaling to zero replicas`, `must match dataSourceRef`,
 	// On a cluster, the ServiceAccount plugin sets the name.
 	`must not be specified when serviceAccountName is not set`,
 	// These are a zero that is sent as a value, in a field that could have been left out.
-	`(storage\]|[dD]eadlineSeconds|averageUtilization|minReplicas|expirationSeconds|imeoutSeconds|gress\[\d\]\.ports\[\d\]\.(port|endPort)): Invalid value: "?0"?:`,
+	`(storage\]|[dD]eadlineSeconds|averageUtilization|minReplicas|expirationSeconds|imeoutSeconds|DurationSeconds|gress\[\d\]\.ports\[\d\]\.(port|endPort)): Invalid value: "?0"?:`,
 	`(protocol|Policy|scope|volumeMode|volumeBindingMode|completionMode): Unsupported value: ""`,
-	`(maxUnavailable|maxSurge|minAvailable|ClassName|loadBalancerClass|hostname|\.url|ClaimName|ClaimTemplateName|parameters\.namespace): Invalid value: "":`,
+	`(maxUnavailable|maxSurge|minAvailable|ClassName|loadBalancerClass|hostname|\.url|ClaimName|ClaimTemplateName|parameters\.namespace|resource\.apiGroup): Invalid value: "":`,
 }, "|"))
 
 // beforeValidation matches the refusal of an empty quantity or time, and that of admission
