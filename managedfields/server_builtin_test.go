@@ -110,3 +110,22 @@ func TestAnInvalidValueMayStayButNotChange(t *testing.T) {
 		}
 	}
 }
+
+func TestAnApplyThatTheServerDidNotStoreIsUnchanged(t *testing.T) {
+	unstored := 0
+	for _, step := range recordedSteps(t) {
+		if step.Op != "apply" || step.Live == nil || !object.Equal(step.Result, step.Live) || excused[step.Name] != "" {
+			continue
+		}
+		unstored++
+		request := managedfields.Request{Live: step.Live, Object: step.Request, Manager: step.Manager, Force: step.Force, Subresource: step.Subresource}
+		if plan, err := serverOfStep(t, step).PlanApply(request); err != nil {
+			t.Errorf("%s: %v", step.Name, err)
+		} else if !plan.Unchanged {
+			t.Errorf("%s: %q", step.Name, planLines(plan))
+		}
+	}
+	if unstored < 20 {
+		t.Errorf("only %d applies stored nothing", unstored)
+	}
+}
