@@ -108,11 +108,11 @@ func TestALargeSetIsPackedOnce(t *testing.T) {
 	read.WithPrefix(paths[0][0])
 	for name, set := range map[string]*fieldpath.Set{"inserted": inserted(paths...), "read": read} {
 		whole, one := link.Pack(set), fieldpath.NewSet(paths[0])
-		if bytes := heap.Allocated(func() { link.Pack(set) }); bytes > len(whole)/10 {
+		if bytes := heap.Allocated(t, func() { link.Pack(set) }); bytes > len(whole)/10 {
 			t.Errorf("%s: packing again takes %d bytes", name, bytes)
 		}
 		set.Insert(mustPath(".c"))
-		if bytes := heap.Allocated(func() { set.Intersection(one) }); bytes > len(whole)/10 {
+		if bytes := heap.Allocated(t, func() { set.Intersection(one) }); bytes > len(whole)/10 {
 			t.Errorf("%s: an intersection with one path takes %d bytes", name, bytes)
 		}
 	}
@@ -120,7 +120,7 @@ func TestALargeSetIsPackedOnce(t *testing.T) {
 
 func TestManyUnionsTakeLinearMemory(t *testing.T) {
 	allocated := func(count int) int {
-		return heap.Allocated(func() {
+		return heap.Allocated(t, func() {
 			set := fieldpath.NewSet()
 			for i := range count {
 				if path := fieldpath.MakePathOrDie(fmt.Sprint(i%60), fmt.Sprint(i, strings.Repeat("x", 40))); !set.Has(path) {

@@ -69,7 +69,7 @@ func TestCorrectedPruningCopiesAStructOnce(t *testing.T) {
 	corrected := (&merge.UpdaterBuilder{Converter: convertFunc(nil), Corrected: true}).BuildUpdater()
 	var pruned *typed.TypedValue
 	var err error
-	bytes := heap.Allocated(func() { pruned, _, err = corrected.Apply(live, config, "v1", managers, "A", false) })
+	bytes := heap.Allocated(t, func() { pruned, _, err = corrected.Apply(live, config, "v1", managers, "A", false) })
 	if err != nil || !must(pruned.Compare(config)).IsSame() || bytes > 32<<20 {
 		t.Errorf("allocated %d MiB; %v", bytes>>20, err)
 	}
@@ -98,7 +98,7 @@ func TestMemoryIsLinear(t *testing.T) {
 	for name, test := range tests {
 		allocated := func(size int) int {
 			first, second := test.build(size, "first"), test.build(size, "second")
-			return heap.Allocated(func() { reapply(t, must(thing().FromUnstructured(first)), must(thing().FromUnstructured(second))) })
+			return heap.Allocated(t, func() { reapply(t, must(thing().FromUnstructured(first)), must(thing().FromUnstructured(second))) })
 		}
 		// Quadratic growth would make this a hundred.
 		if small, large := allocated(test.size/10), allocated(test.size); large > 20*small {

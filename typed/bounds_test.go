@@ -18,7 +18,7 @@ import (
 
 func expectAtMost(t *testing.T, mebibytes int, f func()) {
 	t.Helper()
-	if bytes := heap.Allocated(f); bytes > mebibytes<<20 {
+	if bytes := heap.Allocated(t, f); bytes > mebibytes<<20 {
 		t.Errorf("allocated %d MiB, want at most %d", bytes>>20, mebibytes)
 	}
 }

@@ -1,7 +1,12 @@
 // Package heap measures memory for tests, which must not run in parallel.
 package heap
 
-import "runtime"
+import (
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"testing"
+)
 
 func settled() (stats runtime.MemStats) {
 	runtime.GC() // twice, to empty the pools of scratch space
@@ -10,8 +15,13 @@ func settled() (stats runtime.MemStats) {
 	return stats
 }
 
-// Allocated returns the bytes that f allocates, garbage included.
-func Allocated(f func()) int {
+// Allocated returns the bytes that f allocates, garbage included. It skips the test under
+// the race detector, which makes pools forget and slices grow in two steps.
+func Allocated(t *testing.T, f func()) int {
+	t.Helper()
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector changes what is allocated")
+	}
 	before := settled()
 	f()
 	var after runtime.MemStats
