@@ -66,6 +66,13 @@ func Diff(before, after map[string]any, options DiffOptions) []Difference {
 	return d.differences
 }
 
+// differencesOf is [Diff] for two states whose trees are built already.
+func differencesOf(before, after *Ownership) []Difference {
+	var d differ
+	d.compare(before.Root, after.Root)
+	return d.differences
+}
+
 type differ struct {
 	ignored     []string
 	differences []Difference

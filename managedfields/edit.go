@@ -18,8 +18,10 @@ type Edit struct {
 	Claims []Claim
 	// Unowned are the fields that Forget left without an owner.
 	Unowned []fieldpath.Path
-	// Deleted is what the next apply of [TransferOptions.Manifest] would delete.
-	Deleted []Difference
+	// Deleted is what the next apply of [TransferOptions.Manifest] would delete, or reset
+	// to its default. It is empty if the server would refuse that apply, for Refusals.
+	Deleted  []Difference
+	Refusals []Refusal
 	// Warnings tell what the caller should know before storing Object.
 	Warnings []string
 }

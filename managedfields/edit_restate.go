@@ -35,10 +35,7 @@ func (o *Ownership) restate(entries []*Entry) []restated {
 		root := cursor.TypeOf(o.kind.Type, o.kind.Definition)
 		route.Types, route.Prunes = migrate.Types{From: root, To: root}, o.kind.Source != openapi.SourceMergeSchema
 	}
-	all := fieldpath.NewSet()
-	for _, entry := range o.Entries {
-		all = all.Union(entry.Fields)
-	}
+	all := entryList(o.Entries).all()
 	rekeyed, notes := slices.Clone(o.Entries), map[*Entry][]migrate.Note{}
 	for i := range rekeyed {
 		if entry := &o.Entries[i]; slices.Contains(entries, entry) {

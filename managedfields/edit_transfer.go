@@ -236,13 +236,16 @@ func (t *transfer) tryManifest(live map[string]any) error {
 	if err != nil {
 		return err
 	}
-	// The result is in canonical form, and so must be what it is compared with.
-	if live, err = WithEntries(result.Live, result.Before); err != nil {
-		return err
+	for _, refusal := range result.Refusals {
+		t.edit.warnf("the next apply would be refused: %s: %s", fieldpath.FormatPath(refusal.Path), refusal.Message)
 	}
-	t.edit.Deleted = slices.DeleteFunc(Diff(live, result.Object, DiffOptions{Catalog: t.Catalog}), func(d Difference) bool {
-		emptied := d.Type == DifferenceModified && d.New.Value == nil
-		return d.Type != DifferenceRemoved && !emptied
+	if t.edit.Refusals = result.Refusals; result.Refusals != nil {
+		return nil
+	}
+	p := server.newPlanner(request, result)
+	t.edit.Deleted = slices.DeleteFunc(differencesOf(p.before, p.after), func(d Difference) bool {
+		isReset := d.Type == DifferenceModified && (d.New.Value == nil || d.New.within == nil && p.lacks(d.New) && !p.isFromStringData(d.New))
+		return d.Type != DifferenceRemoved && !isReset
 	})
 	return nil
 }

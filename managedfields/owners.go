@@ -23,6 +23,8 @@ type Ownership struct {
 	// ends at its first missing element.
 	Unmatched []Claim
 
+	// whole is the object with its managedFields. Only [Owners] sets it and the catalog.
+	whole   map[string]any
 	catalog *openapi.Catalog
 	// kind is nil if the catalog lacks it.
 	kind *openapi.Kind
@@ -68,7 +70,7 @@ func Owners(obj map[string]any, catalog *openapi.Catalog) *Ownership {
 	entries, err := Entries(obj)
 	kind, _ := catalog.Lookup(object.APIVersion(obj), object.Kind(obj)) // No schema is needed.
 	ownership := newOwnership(obj, entries, kind)
-	ownership.catalog = catalog
+	ownership.whole, ownership.catalog = obj, catalog
 	errors.As(err, &ownership.Damaged) // Entries has no other error.
 	return ownership
 }

@@ -8,15 +8,20 @@ import (
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/migrate"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
 // FindingRule names a kind of [Finding].
 type FindingRule string
 
 const (
-	// RuleLeftoverManager is a manager from the time of client-side apply, beside an
-	// applier. A field that the applier drops stays, because this one owns it too.
+	// RuleLeftoverManager is an updater whose manifest an applier has taken over, such as
+	// client-side apply, Helm 3 or a backup tool. A field that the applier drops stays,
+	// because this one owns it too.
 	RuleLeftoverManager FindingRule = "leftover-manager"
+	// RuleOwnUpdate is an applier that has an Update entry too. The server takes that for
+	// another manager: it keeps what the apply drops, and conflicts with what it changes.
+	RuleOwnUpdate FindingRule = "own-update"
 	// RuleUnmatchedPath is a claim to something that the object does not hold.
 	RuleUnmatchedPath FindingRule = "unmatched-path"
 	// RuleRemovedVersion is an entry at a version that the kind no longer has.
@@ -30,28 +35,58 @@ type Finding struct {
 	Rule    FindingRule
 	Manager string
 	Message string
-	// Exactly one of Transfer and Forget is set. It is the cure. Forget is the
-	// last resort, for claims that name nothing under the present schema either.
+	// Exactly one of Transfer and Forget is set. It is the step that the finding calls
+	// for. Forget is the last resort, since a field without an owner is never pruned.
 	Transfer *TransferOptions
 	Forget   *ForgetOptions
+	// Cure has that step if it was proved: after it, and after the applier has sent its
+	// last manifest again, the finding is gone. Otherwise NoCure says what stands in the way.
+	Cure   *Cure
+	NoCure string
+}
+
+// suspect is a finding whose cure is not proved yet.
+type suspect struct {
+	Finding
+	// applier, if set, gains fields by a transfer, so its next apply is part of the proof.
+	applier string
+	// fallback, if set, is tried if the finding's own step fails.
+	fallback *ForgetOptions
+	// rekeys tells apart the two findings that a manager's unmatched paths may give.
+	rekeys bool
 }
 
 // Audit returns what is wrong with the managedFields, in the order in which to
 // cure it. Removed versions are found only for the kinds in the catalog that
 // [Owners] was given.
 func (o *Ownership) Audit() []Finding {
-	var findings []Finding
-	for _, damage := range o.Damaged {
-		findings = append(findings, Finding{
-			Rule: RuleDamagedEntry, Manager: damage.Manager, Message: damage.Error(), Forget: &ForgetOptions{Damaged: true},
-		})
+	if o.catalog == nil && o.whole != nil && len(o.Entries) > 0 {
+		// A proof needs a schema, and so do the claims to empty values.
+		findings := Owners(o.whole, openapi.Builtin()).Audit()
+		return slices.DeleteFunc(findings, func(f Finding) bool { return f.Rule == RuleRemovedVersion })
 	}
-	return slices.Concat(findings, o.removedVersions(), o.leftoverManagers(), o.unmatchedPaths())
+	var findings []Finding
+	live := o.whole
+	for _, s := range o.suspects() {
+		live = o.prove(&s, live)
+		findings = append(findings, s.Finding)
+	}
+	return findings
+}
+
+func (o *Ownership) suspects() []suspect {
+	var damaged []suspect
+	for _, damage := range o.Damaged {
+		damaged = append(damaged, suspect{Finding: Finding{
+			Rule: RuleDamagedEntry, Manager: damage.Manager, Message: damage.Error(), Forget: &ForgetOptions{Damaged: true},
+		}})
+	}
+	return slices.Concat(damaged, o.removedVersions(), o.leftoverManagers(), o.ownUpdates(), o.unmatchedPaths())
 }
 
 // removedVersions gives all its findings one cure: a server erases the ownership
 // of a custom resource on any write that leaves an entry at a removed version.
-func (o *Ownership) removedVersions() []Finding {
+func (o *Ownership) removedVersions() []suspect {
 	var stale []*Entry
 	for i := range o.Entries {
 		if o.lacks(o.Entries[i].APIVersion) {
@@ -66,13 +101,13 @@ func (o *Ownership) removedVersions() []Finding {
 		effect = "every apply fails, and the next update erases all ownership"
 	}
 	keepsAny := slices.ContainsFunc(o.restate(stale), func(r restated) bool { return !r.Fields.Empty() })
-	findings := make([]Finding, len(stale))
+	findings := make([]suspect, len(stale))
 	for i, entry := range stale {
 		state := "no longer exists"
 		if _, known := o.catalog.Removed(o.kind, entry.APIVersion); !known {
 			state = "is unserved or no longer exists; if it is gone"
 		}
-		findings[i] = Finding{
+		findings[i].Finding = Finding{
 			Rule: RuleRemovedVersion, Manager: entry.Manager,
 			Message: fmt.Sprintf("%q is recorded at %s, which %s: %s", entry.Manager, entry.APIVersion, state, effect),
 		}
@@ -103,107 +138,173 @@ func (o *Ownership) restating(manager string, stale []*Entry) *TransferOptions {
 	return transfer
 }
 
-func (o *Ownership) leftoverManagers() []Finding {
-	var findings []Finding
+// applierNamed returns a manager's Apply entry for the main resource, or nil.
+func (o *Ownership) applierNamed(manager string) *Entry {
+	if at := slices.IndexFunc(o.Entries, Entry{Manager: manager, Operation: OperationApply}.SameOwner); at >= 0 {
+		return &o.Entries[at]
+	}
+	return nil
+}
+
+// updaters returns one Update entry for the main resource of each manager that has any.
+func (o *Ownership) updaters() (entries []Entry) {
 	for _, entry := range o.Entries {
-		if !isClientSide(entry) || slices.ContainsFunc(findings, func(f Finding) bool { return f.Manager == entry.Manager }) {
-			continue
+		if entry.Operation == OperationUpdate && entry.Subresource == "" && !slices.ContainsFunc(entries, entry.sameWriter) {
+			entries = append(entries, entry)
 		}
-		if heir, ok := o.heirOf(entry); ok {
-			findings = append(findings, Finding{
-				Rule: RuleLeftoverManager, Manager: entry.Manager, Transfer: &TransferOptions{From: []string{entry.Manager}, To: heir},
-				Message: fmt.Sprintf("%q is left over from before server-side apply: its fields stay when %q stops applying them", entry.Manager, heir),
-			})
+	}
+	return entries
+}
+
+func (o *Ownership) ownUpdates() (findings []suspect) {
+	for _, entry := range o.updaters() {
+		if name := entry.Manager; o.applierNamed(name) != nil {
+			findings = append(findings, suspect{applier: name, Finding: Finding{
+				Rule: RuleOwnUpdate, Manager: name, Transfer: &TransferOptions{From: []string{name}, To: name, Catalog: o.catalog},
+				Message: fmt.Sprintf("%q both applies and updates: its applies conflict with what its updates wrote, and do not remove it", name),
+			}})
 		}
 	}
 	return findings
 }
 
-func isClientSide(entry Entry) bool {
-	return entry.Operation == OperationUpdate && entry.Subresource == "" &&
-		(entry.Manager == "kubectl-client-side-apply" || entry.Manager == beforeFirstApply ||
-			entry.Fields.Has(object.Path("metadata", "annotations", lastAppliedAnnotation)))
+func (o *Ownership) leftoverManagers() (findings []suspect) {
+	for _, entry := range o.updaters() {
+		if o.applierNamed(entry.Manager) != nil {
+			continue
+		}
+		heir, s := o.heirOf(entry)
+		if !s.tookOver() && (!isClientSide(entry) || s.shared == 0 && !s.appliesContent) {
+			continue
+		}
+		found := suspect{applier: heir, Finding: Finding{
+			Rule: RuleLeftoverManager, Manager: entry.Manager, Forget: &ForgetOptions{Managers: []string{entry.Manager}, Catalog: o.catalog},
+			Message: fmt.Sprintf("%q is left over from before server-side apply: its fields stay when %q stops applying them", entry.Manager, heir),
+		}}
+		if !isClientSide(entry) {
+			found.Message = fmt.Sprintf("%q still owns what %q now applies: those fields stay when %[2]q drops them, and conflict when it changes them", entry.Manager, heir)
+		}
+		// An applier that writes only a small part would delete all the rest.
+		if s.coversFormer() || heir == upgradingManager && entry.Manager != beforeFirstApply {
+			found.fallback, found.Forget = found.Forget, nil
+			found.Transfer = &TransferOptions{From: []string{entry.Manager}, To: heir, Catalog: o.catalog}
+		}
+		findings = append(findings, found)
+	}
+	return findings
 }
 
-// heirOf returns the applier that shares most fields with leftover, which is
+// heirOf returns the applier that shares most values with leftover, which is
 // the one that took over its manifest. A tie goes to kubectl.
-func (o *Ownership) heirOf(leftover Entry) (heir string, found bool) {
-	most := 0
-	for _, entry := range o.Entries {
+func (o *Ownership) heirOf(leftover Entry) (heir string, best succession) {
+	for i := range o.Entries {
+		entry := &o.Entries[i]
 		// kubectl-last-applied only holds the annotation for kubectl.
 		if entry.Operation != OperationApply || entry.Subresource != "" || entry.Manager == "kubectl-last-applied" {
 			continue
 		}
-		shared := entry.Fields.Intersection(leftover.Fields).Size()
-		if !found || shared > most || shared == most && entry.Manager == "kubectl" {
-			heir, most, found = entry.Manager, shared, true
+		if !isClientSide(leftover) && entry.Fields.Intersection(leftover.Fields).Empty() {
+			continue
+		}
+		s := o.succession(leftover, func(f *Field) bool { return slices.Contains(f.Owners, entry) })
+		if best.applied == 0 || s.shared > best.shared || s.shared == best.shared && entry.Manager == "kubectl" {
+			heir, best = entry.Manager, s
 		}
 	}
-	return heir, found
+	return heir, best
 }
 
 // unmatchedPaths judges only the entries at the object's version: another
 // version may have fields that this one lacks. A path that has a new name gets
 // it, and only the rest is forgotten.
-func (o *Ownership) unmatchedPaths() []Finding {
+func (o *Ownership) unmatchedPaths() []suspect {
 	var managers []string
-	suspects := map[string][]*Entry{}
+	stale := map[string][]*Entry{}
 	for i := range o.Entries {
 		entry := &o.Entries[i]
-		if entry.APIVersion != o.apiVersion() || len(o.reportable(o.unmatchedOf(entry))) == 0 {
+		if entry.APIVersion != o.apiVersion() || len(o.reportable(entry, o.unmatchedOf(entry))) == 0 {
 			continue
 		}
-		if suspects[entry.Manager] == nil {
+		if stale[entry.Manager] == nil {
 			managers = append(managers, entry.Manager)
 		}
-		suspects[entry.Manager] = append(suspects[entry.Manager], entry)
+		stale[entry.Manager] = append(stale[entry.Manager], entry)
 	}
-	var findings []Finding
+	var findings []suspect
 	for _, manager := range managers {
 		var rekeyed []*Entry
 		var renamed, lost []fieldpath.Path
 		advice := ""
-		for _, r := range o.restate(suspects[manager]) {
+		for _, r := range o.restate(stale[manager]) {
 			if r.changed() {
 				rekeyed = append(rekeyed, r.original)
 			}
 			if slices.ContainsFunc(r.notes, func(note migrate.Note) bool { return note.Kind == migrate.Ambiguous }) {
 				advice = "; several items could be meant, so if the keys have changed, first try evolve --fix with the old schema"
 			}
-			renamed, lost = append(renamed, r.renamed...), append(lost, o.reportable(r.unmatched)...)
+			renamed, lost = append(renamed, r.renamed...), append(lost, o.reportable(r.original, r.unmatched)...)
 		}
 		if rekeyed != nil {
-			findings = append(findings, Finding{
+			findings = append(findings, suspect{rekeys: true, Finding: Finding{
 				Rule: RuleUnmatchedPath, Manager: manager, Transfer: o.restating(manager, rekeyed),
-				Message: fmt.Sprintf("%q names list items by their former keys: %s", manager, pathsText(renamed)),
-			})
+				Message: fmt.Sprintf("%q names list items by their former keys: %s", manager, strings.Join(pathTexts(renamed), ", ")),
+			}})
 		}
 		if lost != nil {
 			cure := &ForgetOptions{Managers: []string{manager}}
 			for _, path := range lost {
 				cure.Patterns = append(cure.Patterns, exactPattern(path))
 			}
-			findings = append(findings, Finding{
+			findings = append(findings, suspect{Finding: Finding{
 				Rule: RuleUnmatchedPath, Manager: manager, Forget: cure,
-				Message: fmt.Sprintf("%q owns what the object does not hold: %s%s", manager, pathsText(lost), advice),
-			})
+				Message: fmt.Sprintf("%q owns what the object does not hold: %s%s", manager, strings.Join(pathTexts(lost), ", "), advice),
+			}})
 		}
 	}
 	return findings
 }
 
-func pathsText(paths []fieldpath.Path) string {
+func pathTexts(paths []fieldpath.Path) []string {
 	texts := make([]string, len(paths))
 	for i, path := range paths {
 		texts[i] = fieldpath.FormatPath(path)
 	}
-	return strings.Join(texts, ", ")
+	return texts
 }
 
-// reportable leaves out the fields that healthy manifests send and servers drop.
-func (o *Ownership) reportable(unmatched []fieldpath.Path) []fieldpath.Path {
+// reportable leaves out the claims that healthy writes leave, and that would be back after
+// a cure: a server does not store value: "", hostNetwork: false, data: {} or a null.
+func (o *Ownership) reportable(entry *Entry, unmatched []fieldpath.Path) []fieldpath.Path {
+	isBuiltin := o.kind != nil && hasCode(o.kind)
 	return slices.DeleteFunc(slices.Clone(unmatched), func(path fieldpath.Path) bool {
-		isCreationTime := path[max(len(path)-2, 0):].Equals(object.Path("metadata", "creationTimestamp"))
-		return isCreationTime || kindOf(o.object()) == secretKind && path.Equals(object.Path("stringData"))
+		if kindOf(o.object()) == secretKind && path.Equals(object.Path("stringData")) {
+			return true
+		}
+		if !isBuiltin && entry.Operation == OperationUpdate {
+			return false // A custom resource is pruned before its updater gets any claim.
+		}
+		return !slices.ContainsFunc(Claim{Owner: entry, Path: path}.members(), func(member fieldpath.Path) bool {
+			return !o.mayBeSentEmpty(member, len(path)-1, isBuiltin)
+		})
 	})
+}
+
+// mayBeSentEmpty reports whether a manifest can name a path of which nothing is stored from
+// the element at index from on.
+func (o *Ownership) mayBeSentEmpty(path fieldpath.Path, from int, isBuiltin bool) bool {
+	t := o.Root.typ
+	for i, element := range path {
+		if element.FieldName == nil {
+			if t = t.Item(); i >= from {
+				return false
+			}
+			continue
+		}
+		// A built-in kind stores the entry of a map, however empty.
+		if name := *element.FieldName; i >= from && (t.Refuses(name) || isBuiltin && !t.Declares(name)) {
+			return false
+		}
+		t = t.Field(*element.FieldName)
+	}
+	return true
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
@@ -22,7 +22,8 @@ type Plan struct {
 	// conflicts, since nothing else happens.
 	Conflict *ConflictError
 	// Refusals, Assigned and Deleted are those of the [Result]. With a refusal
-	// nothing is stored, and Object and Changes say what was tried.
+	// nothing is stored, and Object and Changes say what was tried. Beside a
+	// Conflict, Refusals are those that the apply would meet if it were forced.
 	Refusals []Refusal
 	Assigned []fieldpath.Path
 	Deleted  bool
@@ -32,8 +33,13 @@ type Plan struct {
 	// is small. Defaults that merely come with a new object, item or struct have none.
 	Changes  []Change
 	Warnings []Warning
-	// Release, if set, is the transfer after which the same apply would remove
-	// the fields that other managers keep.
+	// Cure, if set, makes the server accept an apply that it refuses, or makes the fields
+	// go that stay although the manifest lacks them. NoCure says why there is none for
+	// some of that. A conflict gets one only if its owner was left behind: it is this
+	// manager's own update, or an earlier tool or name that wrote the same manifest.
+	Cure   *Cure
+	NoCure string
+	// Release, if set, is the transfer of a Cure that removes fields which others keep.
 	Release *TransferOptions
 }
 
@@ -69,6 +75,10 @@ const (
 	ReasonCoOwned       Reason = "co-owned"       // others own it too
 	ReasonOwnedInside   Reason = "owned-inside"   // others own fields in it
 	ReasonNotWritten    Reason = "not-written"    // this request cannot change it
+	ReasonAlias         Reason = "alias"          // the server copies it from [Change.Alias]
+	ReasonServer        Reason = "server"         // a rule of the server sets or clears it, and no default
+	ReasonDuplicate     Reason = "duplicate"      // the live list has its key twice, and the apply keeps one item
+	ReasonReplaced      Reason = "replaced"       // the atomic value around it is replaced whole
 	ReasonForce         Reason = "force"
 	ReasonClientSide    Reason = "client-side" // "kubectl" takes over from client-side apply
 	ReasonUpdate        Reason = "update"      // an update takes whatever it changes
@@ -88,29 +98,35 @@ type Change struct {
 	Owners []Entry
 	// Atomic is the value, at or above Path, that is owned as a whole, if any.
 	Atomic fieldpath.Path
-	// Parent is set for [ReasonParentRemoved].
-	Parent fieldpath.Path
+	// Parent is set for [ReasonParentRemoved], and Alias for [ReasonAlias].
+	Parent, Alias fieldpath.Path
 }
 
 // PlanApply is [Server.Apply] with an explanation. A conflict is part of the
 // plan, not an error.
 func (s Server) PlanApply(request Request) (*Plan, error) {
+	forced := request
 	result, err := s.Apply(request)
 	var conflict *ConflictError
 	if errors.As(err, &conflict) {
 		// The forced apply tells the wanted values, and what to warn of.
-		request.Force = true
-		result, err = s.Apply(request)
+		forced.Force = true
+		result, err = s.Apply(forced)
 	}
 	if err != nil {
 		return nil, err
 	}
-	p := s.newPlanner(request, result)
+	p := s.newPlanner(forced, result)
+	var plan *Plan
 	if conflict == nil {
-		return p.plan(), nil
+		plan = p.plan()
+		plan.Warnings = append(plan.Warnings, p.migrationWarnings()...)
+	} else {
+		p.contest(conflict.Conflicts, ActionConflict, "")
+		plan = &Plan{Conflict: conflict, Refusals: result.Refusals, Changes: p.changes, Warnings: p.warnings()}
 	}
-	p.contest(conflict.Conflicts, ActionConflict, "")
-	return &Plan{Conflict: conflict, Changes: p.changes, Warnings: p.warnings()}, nil
+	p.addCure(plan, request)
+	return plan, nil
 }
 
 // PlanUpdate is [Server.Update] with an explanation.
@@ -134,6 +150,15 @@ type planner struct {
 	changes []Change
 	// contested holds the fields of the conflicts, which have their changes already.
 	contested map[*Field]bool
+
+	// The rest is worked out only when a reason or a cure needs it.
+	find fieldFinder
+	// merged is the object after the merge, and defaulted that with its defaults.
+	merged, defaulted func() *Ownership
+	// defaults holds the defaults that the manifest lacks, by the root of their tree.
+	defaults map[*Field]map[*Field]bool
+	// verdicts holds the answers of isLeftBehind, by owner.
+	verdicts map[string]bool
 }
 
 func (s Server) newPlanner(request Request, result *Result) *planner {
@@ -149,19 +174,29 @@ func (s Server) newPlanner(request Request, result *Result) *planner {
 	maps.Copy(live, result.Live)
 	return &planner{
 		server: s, request: request, result: result, contested: map[*Field]bool{},
-		before: newOwnership(live, result.Before, result.kind),
-		after:  newOwnership(result.Object, result.After, result.kind),
-		wanted: newOwnership(sent, nil, result.kind),
+		find: fieldFinder{}, defaults: map[*Field]map[*Field]bool{}, verdicts: map[string]bool{},
+		merged:    sync.OnceValue(func() *Ownership { return newOwnership(result.merged, nil, result.kind) }),
+		defaulted: sync.OnceValue(func() *Ownership { return newOwnership(result.kind.Default(result.merged), nil, result.kind) }),
+		before:    newOwnership(live, result.Before, result.kind),
+		after:     newOwnership(result.Object, result.After, result.kind),
+		wanted:    newOwnership(sent, nil, result.kind),
 	}
 }
 
-func (p *planner) plan() *Plan {
+func (p *planner) roots() states { return states{p.before.Root, p.after.Root, p.wanted.Root} }
+
+// explain works out the changes.
+func (p *planner) explain() {
 	reason := ReasonClientSide
 	if p.request.Force {
 		reason = ReasonForce
 	}
 	p.contest(p.result.Forced, ActionTaken, reason)
-	p.walk(states{p.before.Root, p.after.Root, p.wanted.Root}, nil)
+	p.walk(p.roots(), nil)
+}
+
+func (p *planner) plan() *Plan {
+	p.explain()
 	before := slices.Clone(p.result.Before)
 	SortEntries(before)
 	return &Plan{
@@ -172,42 +207,34 @@ func (p *planner) plan() *Plan {
 		Deleted:   p.result.Deleted,
 		Changes:   p.changes,
 		Warnings:  p.warnings(),
-		Release:   p.release(),
 	}
-}
-
-func (p *planner) release() *TransferOptions {
-	transfer := &TransferOptions{To: p.request.Manager, Subresource: p.request.Subresource}
-	var last fieldpath.Path
-	for _, change := range p.changes {
-		if change.Action != ActionKept || len(change.Owners) == 0 {
-			continue
-		}
-		// Changes come parents first, and a pattern covers what is below it.
-		if last == nil || !cursor.HasPrefix(change.Path, last) {
-			last = change.Path
-			p.extendTransfer(transfer, change.New)
-		}
-	}
-	if last == nil {
-		return nil
-	}
-	return transfer
-}
-
-// extendTransfer makes a transfer take field from all who own a part of it.
-func (p *planner) extendTransfer(transfer *TransferOptions, field *Field) {
-	transfer.Patterns = append(transfer.Patterns, exactPattern(field.Path()))
-	field.walk(func(part *Field) bool {
-		for _, owner := range p.others(part) {
-			if !slices.Contains(transfer.From, owner.Manager) {
-				transfer.From = append(transfer.From, owner.Manager)
-			}
-		}
-		return true
-	})
 }
 
 func (p *planner) isApply() bool { return p.result.owner.Operation == OperationApply }
 
 func (p *planner) isWriter(entry *Entry) bool { return entry.SameOwner(p.result.owner) }
+
+// sent returns the request's field in the place of f, which is of any tree, or nil.
+func (p *planner) sent(f *Field) *Field { return p.find.in(p.wanted.Root, f.Path()) }
+
+// lacks reports whether the request has no value in the place of f.
+func (p *planner) lacks(f *Field) bool {
+	sent := p.sent(f)
+	return sent == nil || sent.Value == nil
+}
+
+// isDefault reports whether a field of the live or the stored object is a default
+// that the request lacks.
+func (p *planner) isDefault(f *Field) bool {
+	tree, root := p.after, f
+	for root.Parent != nil {
+		root = root.Parent
+	}
+	if root == p.before.Root {
+		tree = p.before
+	}
+	if p.defaults[root] == nil {
+		p.defaults[root] = tree.defaults(func(f *Field) bool { return !p.lacks(f) })
+	}
+	return p.defaults[root][f]
+}

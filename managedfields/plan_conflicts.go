@@ -23,13 +23,12 @@ func (p *planner) contest(conflicts []Conflict, action Action, reason Reason) {
 		}
 		owners[text] = append(owners[text], c.Owner)
 	}
-	find := fieldFinder{}
 	for _, path := range paths {
 		change := Change{Action: action, Reason: reason, Path: path, Owners: owners[fieldpath.FormatPath(path)]}
-		s := states{before: find.in(p.before.Root, path), after: find.in(p.wanted.Root, path)}
+		s := states{before: p.find.in(p.before.Root, path), after: p.find.in(p.wanted.Root, path)}
 		count := len(p.changes)
 		if s.field() != nil {
-			p.contested[s.before], p.contested[find.in(p.after.Root, path)] = true, true
+			p.contested[s.before], p.contested[p.find.in(p.after.Root, path)] = true, true
 			p.differences(s, change)
 		}
 		// The path is in another version's schema, or the values differ in form alone.
@@ -81,13 +80,18 @@ func (f fieldFinder) in(field *Field, path fieldpath.Path) *Field {
 			field = field.child(element)
 			continue
 		}
-		if f[field] == nil {
-			f[field] = &cursor.ByElement[*Field]{}
-			for _, item := range field.Children {
-				f[field].Add(item.Element, item)
-			}
-		}
-		field = cmp.Or(f[field].Get(element)...)
+		field = cmp.Or(f.items(field, element)...)
 	}
 	return field
+}
+
+// items returns those of a list that element names: more than one if they are duplicates.
+func (f fieldFinder) items(list *Field, element fieldpath.PathElement) []*Field {
+	if f[list] == nil {
+		f[list] = &cursor.ByElement[*Field]{}
+		for _, item := range list.Children {
+			f[list].Add(item.Element, item)
+		}
+	}
+	return f[list].Get(element)
 }

@@ -86,30 +86,6 @@ func writtenKey(item *Field) fieldpath.PathElement {
 	return cursor.KeyPart(item.Element, func(name string) bool { return item.child(fieldpath.FieldNameElement(name)) != nil })
 }
 
-// leftBehind finds such fields as rollingUpdate beside a type that is no longer
-// RollingUpdate. Schemas do not declare these unions; the names give them away.
-func (p *planner) leftBehind(fields []states) []Warning {
-	former := map[string]string{}
-	for _, f := range fields {
-		if f.before != nil && f.after != nil && f.after.Element.FieldName != nil {
-			if old, isText := f.before.Value.(string); isText && f.after.Value != any(old) {
-				former[strings.ToLower(old)] = *f.after.Element.FieldName
-			}
-		}
-	}
-	var all []Warning
-	for _, f := range fields {
-		if len(former) == 0 || f.before == nil || f.after == nil || f.wanted != nil || len(f.after.Children) == 0 {
-			continue
-		}
-		if selector, found := former[strings.ToLower(*f.after.Element.FieldName)]; found {
-			all = append(all, p.withAdoption(f.after, warning(WarnLeftBehind, f.after.Path(),
-				"it stays though %s changes, and the server may refuse that; no apply removes what you do not own", selector)))
-		}
-	}
-	return all
-}
-
 // roundedKeys finds the items whose keys change on their way through FieldsV1,
 // which reads every number as a float.
 func (p *planner) roundedKeys() []Warning {

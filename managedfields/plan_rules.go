@@ -17,9 +17,10 @@ func (p *planner) valueChange(s states, gone *Field) {
 		return
 	}
 	change := Change{Action: p.valueAction(s, len(losers) > 0), Owners: losers}
-	change.Reason = p.valueReason(s, change.Action, gone)
-	if change.Reason == ReasonParentRemoved {
-		change.Parent = gone.Path()
+	if s.after == nil {
+		change.Reason, change.Parent = p.whyGone(s, gone)
+	} else {
+		change.Reason = p.valueReason(s, change.Action)
 	}
 	p.add(s, change)
 }
@@ -40,18 +41,59 @@ func (p *planner) valueAction(s states, othersLose bool) Action {
 	return ActionChanged
 }
 
-func (p *planner) valueReason(s states, action Action, gone *Field) Reason {
-	goes := s.after == nil
+// whyGone returns the reason, and with [ReasonParentRemoved] the parent.
+func (p *planner) whyGone(s states, gone *Field) (Reason, fieldpath.Path) {
+	field := s.before
+	switch {
+	case s.wanted != nil && object.IsEmpty(s.wanted.Value): // It was sent as "", {} or null.
+		return ReasonEmpty, nil
+	case s.wanted != nil:
+		return ReasonServer, nil
+	case !p.isApply():
+		return ReasonDropped, nil
+	case p.isInDuplicate(field):
+		return ReasonDuplicate, nil
+	case p.writerOwns(field) && (field.within == nil || !p.isDefault(field)):
+		return ReasonDropped, nil
+	case gone != nil && gone != field:
+		return ReasonParentRemoved, gone.Path()
+	case field.within != nil:
+		return ReasonReplaced, nil
+	case p.isMerged(field):
+		return ReasonServer, nil
+	case hasPartIn(p.previous(), field.Path()):
+		return ReasonDropped, nil
+	}
+	// Pruning takes a whole container in which nobody owns anything any more.
+	for above := field.Parent; above.Parent != nil; above = above.Parent {
+		if !p.isMerged(above) && hasPartIn(p.previous(), above.Path()) {
+			return ReasonParentRemoved, above.Path()
+		}
+	}
+	return "", nil
+}
+
+// isInDuplicate reports whether a live field is, or lies in, an item whose key another has too.
+func (p *planner) isInDuplicate(f *Field) bool {
+	for ; f.Parent != nil; f = f.Parent {
+		if f.Element.FieldName == nil && len(p.find.items(f.Parent, f.Element)) > 1 {
+			return !p.lacks(f)
+		}
+	}
+	return false
+}
+
+// isMerged reports whether the merge, before the server's own rules, has a value in the place of f.
+func (p *planner) isMerged(f *Field) bool {
+	merged := p.find.in(p.merged().Root, f.Path())
+	return merged != nil && merged.Value != nil
+}
+
+func (p *planner) valueReason(s states, action Action) Reason {
 	sentAsNull := s.wanted != nil && s.wanted.Value == nil
 	switch {
 	case action == ActionTaken && !p.isApply():
 		return ReasonUpdate
-	case goes && s.wanted != nil: // It was sent as "", {} or null.
-		return ReasonEmpty
-	case goes && p.isApply() && gone != nil && gone != s.before && !p.writerOwns(s.before):
-		return ReasonParentRemoved
-	case goes:
-		return ReasonDropped
 	case s.before != nil && s.after.Value == nil && !sentAsNull:
 		return ReasonEmptied
 	case s.wanted != nil: // The request gives the value.
@@ -60,6 +102,14 @@ func (p *planner) valueReason(s states, action Action, gone *Field) Reason {
 		return ReasonClientSide
 	case p.isSecretData(s.after):
 		return ReasonStringData
+	}
+	return p.whySet(s.after)
+}
+
+// whySet is for a stored value that the request does not give.
+func (p *planner) whySet(f *Field) Reason {
+	if defaulted := p.find.in(p.defaulted().Root, f.Path()); hasCode(p.result.kind) && (defaulted == nil || !object.Equal(defaulted.Value, f.Value)) {
+		return ReasonServer
 	}
 	return ReasonDefault
 }
@@ -87,8 +137,9 @@ func (p *planner) ownershipChange(s states) {
 	case updateTakes:
 		p.add(s, Change{Action: ActionLost, Reason: ReasonEdited, Owners: losers})
 	case had && !has && p.isApply():
-		reason, keepers := p.whyKept(s.after)
-		p.add(s, Change{Action: ActionKept, Reason: reason, Owners: keepers})
+		p.add(s, p.whyKept(s.after))
+	case p.isApply() && s.wanted != nil && !object.Equal(s.wanted.Value, s.after.Value) && p.aliasOf(s.after) != nil:
+		p.add(s, Change{Action: ActionKept, Reason: ReasonAlias, Alias: p.aliasOf(s.after)})
 	case has && !had && len(others) > 0:
 		p.add(s, Change{Action: ActionShared, Owners: others})
 	case has && !had:
@@ -103,22 +154,49 @@ func (p *planner) erasesOwnership() bool {
 func isAncient(entry Entry) bool { return entry.Manager == ancientChanges }
 
 // whyKept says why a field stays although its applier dropped it.
-func (p *planner) whyKept(field *Field) (Reason, []Entry) {
-	if others := p.others(field); len(others) > 0 {
-		return ReasonCoOwned, others
-	}
-	var inside []Entry
+func (p *planner) whyKept(field *Field) Change {
+	kept := Change{Action: ActionKept}
 	field.walk(func(part *Field) bool {
-		inside = appendOwners(inside, p.others(part))
+		kept.Owners = appendOwners(kept.Owners, p.others(part))
 		return true
 	})
-	switch {
-	case len(inside) > 0:
-		return ReasonOwnedInside, inside
+	switch others := p.others(field); {
+	case len(others) > 0:
+		kept.Reason, kept.Owners = ReasonCoOwned, others
+	case len(kept.Owners) > 0:
+		kept.Reason = ReasonOwnedInside
 	case p.isUnwritten(field.Path()[0]):
-		return ReasonNotWritten, nil
+		kept.Reason = ReasonNotWritten
+	case p.isFromStringData(field):
+		kept.Reason = ReasonStringData
+	case p.isMerged(field): // The merge itself left it, for no reason that a user could act on.
+	default:
+		if kept.Reason, kept.Alias = ReasonAlias, p.aliasOf(field); kept.Alias == nil {
+			kept.Reason = p.whySet(field)
+		}
 	}
-	return ReasonDefault, nil
+	return kept
+}
+
+// aliasOf returns the field from which the server copies a stored one, as it does
+// serviceAccountName from serviceAccount: a neighbour with the same value that the manifest
+// lacks, and without which the value would be another.
+func (p *planner) aliasOf(field *Field) fieldpath.Path {
+	isTelling := object.ShapeOf(field.Value)&(object.StringShape|object.MapShape) != 0 && !object.IsEmpty(field.Value)
+	if !hasCode(p.result.kind) || !isTelling || isCollection(field.Parent) || field.within != nil {
+		return nil
+	}
+	for _, neighbour := range field.Parent.Children {
+		if neighbour == field || !object.Equal(neighbour.Value, field.Value) || !p.lacks(neighbour) || !p.isMerged(neighbour) {
+			continue
+		}
+		source := p.find.in(p.merged().Root, neighbour.Path())
+		bare, _ := p.merged().Root.without(func(f *Field) bool { return f == source }).(map[string]any)
+		if other := newOwnership(p.result.kind.Default(bare), nil, p.result.kind).Find(field.Path()); other == nil || !object.Equal(other.Value, field.Value) {
+			return neighbour.Path()
+		}
+	}
+	return nil
 }
 
 // isUnwritten reports whether the request's endpoint leaves a top-level field alone.

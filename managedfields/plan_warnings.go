@@ -33,8 +33,15 @@ const (
 	WarnPrunedField      WarningRule = "pruned-field"      // an unknown field is not stored
 	WarnNewerField       WarningRule = "newer-field"       // the schema lacks a live field
 	WarnApproximate      WarningRule = "approximate"       // a conversion could not be run
+	WarnOwnUpdate        WarningRule = "own-update"        // the applier's own Update entry keeps a field
+	WarnFinalizer        WarningRule = "finalizer"         // an object that is being deleted waits for it
 	WarnMergeFault       WarningRule = "merge-fault"       // the corrected mode gives another result
 )
+
+// isCurable reports whether the warning is about a field that a transfer can make go.
+func (r WarningRule) isCurable() bool {
+	return r == WarnLeftBehind || r == WarnStringData || r == WarnOwnUpdate || r == WarnFinalizer
+}
 
 // Warning is something about a write that may surprise its writer.
 type Warning struct {
@@ -43,7 +50,7 @@ type Warning struct {
 	Path fieldpath.Path
 	// Message quotes no secret. Its wording may change.
 	Message string
-	// Transfer, if set, is the cure.
+	// Transfer, if set, is that of [Plan.Cure], which resolves the warning.
 	Transfer *TransferOptions
 }
 
@@ -56,10 +63,8 @@ func (p *planner) warnings() []Warning {
 	if !p.isApply() {
 		return all
 	}
-	eachStaying(states{p.before.Root, p.after.Root, p.wanted.Root}, func(parts []states) {
-		all = append(append(all, twins(parts)...), p.leftBehind(parts)...)
-	})
-	return slices.Concat(all, p.stringDataWarnings(), p.droppedWarnings(), p.migrationWarnings(), p.faultWarnings())
+	eachStaying(p.roots(), func(parts []states) { all = append(all, twins(parts)...) })
+	return slices.Concat(all, p.stringDataWarnings(), p.leftoverWarnings(), p.droppedWarnings(), p.faultWarnings())
 }
 
 func (p *planner) resultWarnings() []Warning {
@@ -134,32 +139,10 @@ func (p *planner) unwrittenWarnings() []Warning {
 }
 
 func (p *planner) stringDataWarnings() []Warning {
-	if p.result.kind.GroupVersionKind != secretKind {
+	if p.result.kind.GroupVersionKind != secretKind || len(object.Map(p.request.Object, "stringData")) == 0 {
 		return nil
 	}
-	var all []Warning
-	sent := object.Map(p.request.Object, "stringData")
-	if len(sent) > 0 {
-		all = append(all, warning(WarnStringData, object.Path("stringData"), "its keys are stored in .data, where no apply removes them and no conflict guards them; use .data"))
-	}
-	for _, key := range childrenOf[map[string]any](p.after.Find(object.Path("data"))) {
-		name := *key.Element.FieldName
-		if _, listed := sent[name]; !listed && len(key.Owners) == 0 && p.previous().Has(object.Path("stringData", name)) {
-			all = append(all, p.withAdoption(key, warning(WarnStringData, key.Path(), "it stays, though you dropped it from .stringData")))
-		}
-	}
-	return all
-}
-
-// withAdoption adds the transfer after which the writer's next apply removes field.
-func (p *planner) withAdoption(field *Field, w Warning) Warning {
-	w.Transfer = &TransferOptions{To: p.request.Manager, Subresource: p.request.Subresource}
-	p.extendTransfer(w.Transfer, field)
-	field.walk(func(part *Field) bool {
-		w.Transfer.Unowned = w.Transfer.Unowned || part.isUnit() && len(part.Owners) == 0
-		return true
-	})
-	return w
+	return []Warning{warning(WarnStringData, object.Path("stringData"), "its keys are stored in .data, where no apply removes them and no conflict guards them; use .data")}
 }
 
 // previous returns what the writer owned.
@@ -194,35 +177,39 @@ func sharesTopField(a, b *fieldpath.Set) bool {
 	return false
 }
 
-// migrationWarnings tells what "kubectl apply --server-side" does after the
-// server: it gives the applier the entries that hold the last-applied
-// annotation, and applies again.
+// migrationWarnings tells what "kubectl apply --server-side" does after an apply that the
+// server accepts: it gives the applier the entries that hold the last-applied annotation,
+// and applies again.
 func (p *planner) migrationWarnings() []Warning {
 	annotation := p.after.Find(object.Path("metadata", "annotations", lastAppliedAnnotation))
-	if annotation == nil || p.request.Subresource != "" {
+	if annotation == nil || p.request.Subresource != "" || p.result.Refusals != nil {
 		return nil
 	}
-	migrates := func(owner *Entry) bool {
-		return owner.Operation == OperationUpdate && slices.Contains(annotation.Owners, owner)
+	migration := TransferOptions{To: p.request.Manager, Manifest: p.request.Object, Catalog: p.server.Catalog}
+	for _, owner := range annotation.Owners {
+		if owner.Operation == OperationUpdate {
+			migration.From = append(migration.From, owner.Manager)
+		}
 	}
-	at := slices.IndexFunc(annotation.Owners, migrates)
-	if at < 0 {
+	edit, err := Transfer(p.result.Object, migration)
+	if err != nil { // Such as that there is nobody to take from.
 		return nil
 	}
 	var removed []string
-	p.after.Root.walk(func(f *Field) bool {
-		whole := !hasParts(f) || f.Atomic
-		if whole && f != annotation && !isKeyField(f) && len(f.Owners) > 0 && !slices.ContainsFunc(f.Owners, func(o *Entry) bool { return !migrates(o) }) {
-			removed = append(removed, fieldpath.FormatPath(f.Path()))
+	for _, d := range edit.Deleted {
+		isAnnotation := overlap(d.Path(), annotation.Path()) && len(d.Old.Children) <= 1 // kubectl keeps it
+		if !isAnnotation {
+			removed = append(removed, fieldpath.FormatPath(d.Path()))
 		}
-		return !whole
-	})
+	}
 	effect := "and applies again"
-	if len(removed) > 0 {
+	if len(edit.Refusals) > 0 {
+		effect = "and applies again, which the server refuses for " + fieldpath.FormatPath(edit.Refusals[0].Path)
+	} else if len(removed) > 0 {
 		effect = "and so removes, or resets to the default, " + words.Some(removed, 3)
 	}
 	return []Warning{warning(WarnKubectlMigration, nil,
-		"this is what the server does; the kubectl program then moves the fields of %q to you, %s", annotation.Owners[at].Manager, effect)}
+		"this is what the server does; if the kubectl program sends the apply, it then moves the fields of %q to you, %s", migration.From[0], effect)}
 }
 
 // faultWarnings compares with the corrected mode, which differs only in pruning.

@@ -37,16 +37,7 @@ var (
 	configMaps    = schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}
 )
 
-// build returns a folder, which git ignores, with the command under both names.
-var build = sync.OnceValues(func() (string, error) {
-	dir := filepath.Join(repository, "bin", "conformance")
-	for _, name := range []string{"fieldmerge", "kubectl-fieldmerge"} {
-		if _, err := gocmd.Run(repository, nil, "build", "-o", filepath.Join(dir, name), "./cmd/fieldmerge"); err != nil {
-			return "", err
-		}
-	}
-	return dir, nil
-})
+var build = sync.OnceValues(func() (string, error) { return gocmd.BuildCommand(repository, "cluster") })
 
 func must[T any](v T, err error) T {
 	if err != nil {

@@ -75,7 +75,7 @@ func (c *prediction) run(ctx context.Context) error {
 		return err
 	}
 	c.server = managedfields.Server{Catalog: catalog, Now: c.now.now}
-	report := &view.Plans{Output: *c.output, Operation: c.operation, Manager: c.request.Manager, Explain: c.explain, Where: c.live.Arguments}
+	report := &view.Plans{Output: *c.output, Operation: c.operation, Manager: c.request.Manager, Explain: c.explain, Where: c.live.Whereabouts}
 	return job[manifest.Pair, view.Prediction]{items: parallel.Values(pairs), work: c.predict, report: report}.run(c.app)
 }
 
@@ -107,9 +107,6 @@ func (c *prediction) placeRefusal(p manifest.Pair, err error) error {
 		request *managedfields.RequestError
 		damaged managedfields.EntryErrors
 	)
-	command := func(name string, flags ...string) string {
-		return c.Command(slices.Concat([]string{name}, c.live.Arguments(p.Live), flags)...)
-	}
 	switch {
 	case errors.As(err, &misfit) && misfit.Live && p.Live != nil:
 		return c.listFaults(p.Live, "the live object does not fit its schema: ", misfit)
@@ -118,13 +115,13 @@ func (c *prediction) placeRefusal(p manifest.Pair, err error) error {
 	case errors.As(err, &request) && len(request.Path) > 0:
 		return p.Manifest.Errorf(request.Path, "%s: %s: %w", p.ID(), fieldpath.FormatPath(request.Path), err)
 	case errors.As(err, new(*managedfields.VersionError)) && p.Live != nil:
-		return term.WithHint(c.ObjectError(p.Live, err), "an entry names a version that no longer exists; see %s", command("managers"))
+		return term.WithHint(c.ObjectError(p.Live, err), "an entry names a version that no longer exists; see %s", c.Command(append([]string{"managers"}, c.live.Whereabouts(p.Live).Arguments...)...))
 	case errors.As(err, &damaged) && p.Live != nil:
 		errs := make([]error, len(damaged))
 		for i, entry := range damaged {
 			errs[i] = p.Live.Errorf(fieldpath.MakePathOrDie("metadata", "managedFields", entry.Index), "%s: %w", p.ID(), entry)
 		}
-		errs[len(errs)-1] = term.WithHint(errs[len(errs)-1], "drop what is damaged with %s", command("forget", "--damaged"))
+		errs[len(errs)-1] = term.WithHint(errs[len(errs)-1], "drop what is damaged with %s", c.output.ForgetCommand(c.live.Whereabouts(p.Live), dropDamaged))
 		return errors.Join(errs...)
 	}
 	return c.ObjectError(p.Manifest, err)

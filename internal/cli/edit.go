@@ -20,6 +20,8 @@ import (
 // run in parallel, and again on a newer copy of the object.
 type editFunc func(input.Stored) (view.Edit, error)
 
+var dropDamaged = &managedfields.ForgetOptions{Damaged: true}
+
 // editor runs the commands that change managedFields.
 type editor struct {
 	*app
@@ -57,8 +59,9 @@ func (e *editor) checkFlags() error {
 func (e *editor) editAll(ctx context.Context, objects iter.Seq2[input.Stored, error], edit editFunc, managers []string) error {
 	report := view.NewEdits(*e.output)
 	report.InCluster, report.Writing, report.Narrowed = e.source.InCluster(), e.write, len(e.patterns) > 0
+	report.Namespace = e.source.NarrowingNamespace
 	err := job[input.Stored, view.Edit]{
-		items:   objects,
+		items:   e.source.Patchable(objects),
 		work:    func(s input.Stored) (view.Edit, error) { return e.editOne(s, edit) },
 		report:  savingReport{report, e},
 		explain: func() { e.source.Explain(managers...) },
@@ -82,7 +85,7 @@ func (e *editor) editOne(s input.Stored, edit editFunc) (view.Edit, error) {
 		}
 	}
 	if errors.As(err, new(managedfields.EntryErrors)) {
-		err = term.WithHint(err, "'%s forget --damaged' drops such entries", e.Program)
+		err = term.WithHint(err, "drop what is damaged with %s", e.output.ForgetCommand(e.source.Whereabouts(s.Object), dropDamaged))
 	}
 	if err != nil {
 		return result, e.ObjectError(s.Object, err)

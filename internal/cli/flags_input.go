@@ -51,6 +51,7 @@ func (a *app) addSource(cmd *cobra.Command, schemas *input.Schemas) *input.Sourc
 	flags := cmd.Flags()
 	flags.StringVarP(&s.Namespace, "namespace", "n", "", "only objects in this namespace (default: the context's, or all with -f)")
 	flags.BoolVarP(&s.AllNamespaces, "all-namespaces", "A", false, "objects in all namespaces")
+	flags.BoolVar(&s.Namespaced, "namespaced", false, "leave out the objects that are in no namespace")
 	flags.StringVarP(&s.Labels, "selector", "l", "", "only objects with these `labels`, such as team=a,!canary")
 	flags.StringVar(&s.Fields, "field-selector", "", "only objects with these `fields`, such as status.phase=Running")
 	completeNothing(cmd, "namespace", "selector", "field-selector")

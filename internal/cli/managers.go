@@ -15,10 +15,11 @@ func newManagersCommand(a *app) *cobra.Command {
 		Long: `List each manager with its objects, the fields that it owns alone and with
 others, and the age of its latest change.
 
-Then list the findings, each with the command that cures it: managers left over
-from client-side apply, paths that match nothing, versions that no longer exist
-and damaged entries. The exit code is 1 if there is any. The versions of a custom
-resource are known only from its CRD.`,
+Then list the findings: managers left over from an earlier tool, appliers that
+also update, paths that match nothing, versions that no longer exist and damaged
+entries. Each has the command that cures it, which was tried on a copy first. The
+exit code is 1 if there is any. The versions of a custom resource are known only
+from its CRD.`,
 		Example: `  kubectl get all,configmaps -A -o yaml --show-managed-fields > dump.yaml
   fieldmerge managers -f dump.yaml
 
@@ -30,7 +31,7 @@ resource are known only from its CRD.`,
 	}
 	source, output, now := a.addSource(cmd, a.addSchemaFlags(cmd)), a.addOutputFlag(cmd), addNowFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		report := &view.Managers{Output: *output, Now: now.now(), InCluster: source.InCluster(), Where: source.Arguments, SchemaFlags: source.SchemaFlags}
+		report := &view.Managers{Output: *output, Now: now.now(), Where: source.Whereabouts}
 		return job[input.Stored, view.Audit]{items: source.Stored(cmd.Context()), work: audit, report: report, explain: func() { source.Explain() }}.run(a)
 	}
 	return cmd

@@ -41,13 +41,20 @@ func (e *editor) addUndo(cmd *cobra.Command) {
 }
 
 func (e *editor) restore(ctx context.Context, path string) error {
-	file, index, err := undo.Open(path)
+	file, index, err := undo.Open(path, e.write, e.waitingFor(path))
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Close() }() // It was only read.
+	defer func() { _ = file.Close() }() // Whatever was sent had been synced.
 	if index.Torn {
-		e.Warnf("%s: the last line is cut short and is left out; if a crash did that, its object was not changed", path)
+		e.Warnf("%s: the last line is cut short and is left out; if a crash did that, nothing is lost", path)
+	}
+	for _, skipped := range index.Skipped {
+		if errors.Is(skipped, undo.ErrNoUID) {
+			e.Warnf("%v", skipped)
+		} else {
+			e.Fail(skipped)
+		}
 	}
 	if err := e.source.Open(); err != nil {
 		return err

@@ -27,13 +27,21 @@ func (r savingReport) Add(edit view.Edit) error {
 	if e := r.editor; e.write && edit.Changed != nil {
 		if e.batch == nil {
 			e.undoFile = cmp.Or(e.undoFile, time.Now().UTC().Format("fieldmerge-undo-20060102-150405.000.jsonl"))
-			e.batch = e.source.Client.NewBatch(e.undoFile)
+			batch, err := e.source.Client.NewBatch(e.undoFile, e.waitingFor(e.undoFile))
+			if err != nil {
+				return err
+			}
+			e.batch = batch
 		}
 		if err := e.batch.Add(e.source.TargetOf(edit.Object).Resource, &unstructured.Unstructured{Object: edit.Object.Content}, edit.Changed); err != nil {
 			return err
 		}
 	}
 	return r.Edits.Add(edit)
+}
+
+func (a *app) waitingFor(undoFile string) func() {
+	return func() { a.Notef("waiting for another run to finish with %s", undoFile) }
 }
 
 // commit sends the changes. For an object that someone else has written since,
@@ -87,8 +95,12 @@ func (a *app) tally(results iter.Seq2[cluster.Result, error], total int, written
 		done++
 		writes[result.State]++
 		id := manifest.ID{Kind: result.Record.Kind, Namespace: result.Record.Namespace, Name: result.Record.Name}
+		for _, warning := range result.Warnings {
+			a.Warnf("%s: %s", id, warning)
+		}
 		if result.Err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", id, result.Err))
+			masker := a.Masker(map[string]any{"apiVersion": result.Record.APIVersion, "kind": id.Kind})
+			failures = append(failures, fmt.Errorf("%s: %w", id, masker.Error(result.Err)))
 		} else if result.State == cluster.Written {
 			written(id)
 		}

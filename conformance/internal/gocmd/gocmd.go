@@ -48,6 +48,18 @@ func Run(dir string, env []string, args ...string) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
+// BuildCommand builds the command under both of its names, and returns their folder, which
+// git ignores. Test packages run side by side, so each gives a name of its own.
+func BuildCommand(repository, user string) (dir string, err error) {
+	dir = filepath.Join(repository, "bin", "conformance", user)
+	for _, name := range []string{"fieldmerge", "kubectl-fieldmerge"} {
+		if _, err := Run(repository, nil, "build", "-o", filepath.Join(dir, name), "./cmd/fieldmerge"); err != nil {
+			return "", err
+		}
+	}
+	return dir, nil
+}
+
 // ModuleDir returns the folder of a module that the conformance module
 // requires. The working directory must be inside the conformance module.
 func ModuleDir(module string) (string, error) {

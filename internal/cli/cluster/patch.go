@@ -1,11 +1,11 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,13 +16,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/cluster/undo"
-	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/selector"
 )
 
 // afterConflict has much jitter, or we might run in step with a periodic writer.
 var afterConflict = wait.Backoff{Steps: 20, Duration: 5 * time.Millisecond, Factor: 1.1, Jitter: 4}
+
+var errBusy = fmt.Errorf("another writer changed it during each of %d attempts", afterConflict.Steps)
 
 // State says how the write of one object ended.
 type State int
@@ -45,10 +46,28 @@ type Result struct {
 	Record undo.Record
 	State  State
 	Err    error
+	// Warnings are those of a reversal.
+	Warnings []string
+}
+
+// change is a record on its way to the server.
+type change struct {
+	undo.Record
+	// values are those of the object that the change was worked out for.
+	values digest
+	// note puts in the undo file how far the change has come.
+	note func(undo.State) error
+}
+
+func newChange(r selector.Resource, obj *unstructured.Unstructured, changed map[string]any) change {
+	return change{values: digestOf(obj.Object), Record: undo.Record{
+		APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Resource: r.Plural, Namespace: obj.GetNamespace(), Name: obj.GetName(),
+		Key: undo.Key{UID: string(obj.GetUID()), ResourceVersion: obj.GetResourceVersion()}, Undo: managedfields.UndoOf(obj.Object, changed),
+	}}
 }
 
 // replan returns the change for an object as it is now, or nil for none.
-type replan func(present *unstructured.Unstructured) (*undo.Record, error)
+type replan func(present *unstructured.Unstructured) (*change, error)
 
 func resourceOf(record undo.Record) selector.Resource {
 	kind := schema.FromAPIVersionAndKind(record.APIVersion, record.Kind)
@@ -57,39 +76,117 @@ func resourceOf(record undo.Record) selector.Resource {
 
 // write sends a change, and plans it anew whenever the object has moved on. A
 // stale change is planned anew before it is sent at all.
-func (c *Client) write(ctx context.Context, change undo.Record, stale bool, again replan) Result {
-	result, rehearsed := Result{Record: change, State: Written}, false
+func (c *Client) write(ctx context.Context, next change, stale bool, again replan) Result {
+	result := Result{Record: next.Record, State: Written}
 	err := retrying(afterConflict, apierrors.IsConflict, func() error {
 		if stale {
-			present, err := c.Get(ctx, resourceOf(change), change.Namespace, change.Name)
+			present, err := c.read(ctx, next.Record)
 			if err != nil {
 				return err
 			}
-			next, err := again(present)
-			if err != nil || next == nil {
+			planned, err := again(present)
+			if err != nil || planned == nil {
 				result.State = Unneeded
 				return err
 			}
-			change = *next
+			next = *planned
 		}
 		stale = true
-		if !rehearsed {
-			if err := c.patch(ctx, change, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}); err != nil {
-				return err
-			}
-			rehearsed = true
+		if err := c.rehearse(ctx, next); err != nil {
+			return err
 		}
-		return c.patch(ctx, change, metav1.PatchOptions{})
+		return c.send(ctx, next)
 	})
 	switch {
-	case isMissing(err, change.Name):
+	case isMissing(err, next.Name):
 		result.State = Deleted
 	case apierrors.IsConflict(err):
-		result.State, result.Err = Failed, fmt.Errorf("another writer changed it during each of %d attempts", afterConflict.Steps)
+		result.State, result.Err = Failed, errBusy
 	case err != nil:
 		result.State, result.Err = Failed, err
 	}
 	return result
+}
+
+func (c *Client) read(ctx context.Context, record undo.Record) (*unstructured.Unstructured, error) {
+	return c.Get(ctx, resourceOf(record), record.Namespace, record.Name)
+}
+
+// rehearse sends a change as a dry run, and fails unless the answer is just what is wanted.
+func (c *Client) rehearse(ctx context.Context, next change) error {
+	answer, err := c.patch(ctx, next.Record, metav1.DryRunAll)
+	if err != nil {
+		return err
+	}
+	if err = checkAnswer(next, answer); errors.Is(err, errValuesChange) {
+		present, err := c.read(ctx, next.Record)
+		if err != nil {
+			return err
+		}
+		return fmt.Errorf("left alone: on any write the server changes %s, as a mutating webhook or policy does", changedPaths(present, answer))
+	}
+	return cmp.Or(err, checkSize(next.Record, answer))
+}
+
+// send makes a change, and notes before and after what the server may have of it.
+func (c *Client) send(ctx context.Context, next change) error {
+	if err := next.note(undo.Sending); err != nil {
+		return err
+	}
+	answer, err := c.patch(ctx, next.Record)
+	switch {
+	case storedNothing(err):
+		return cmp.Or(next.note(undo.Planned), err)
+	case err != nil:
+		return err
+	}
+	fault := checkAnswer(next, answer)
+	if errors.Is(fault, errErases) {
+		return cmp.Or(next.note(undo.Erased), c.writeBack(ctx, next, answer))
+	}
+	if err := next.note(undo.Written); err != nil || fault == nil {
+		return err
+	}
+	return fmt.Errorf("it was written, but unlike in the dry run %w", fault)
+}
+
+// storedNothing reports whether the server has said that it stored nothing. After a
+// timeout or a fault of its own, it may have.
+func storedNothing(err error) bool {
+	var status apierrors.APIStatus
+	return errors.As(err, &status) && status.Status().Code/100 == 4 && status.Status().Code != http.StatusRequestTimeout
+}
+
+// writeBack restores the entries that a server has erased in place of a change.
+func (c *Client) writeBack(ctx context.Context, erased change, present *unstructured.Unstructured) error {
+	const what = "the server erased all managedFields, as it does when an object is too large for etcd"
+	erased.After = nil
+	err := retrying(afterConflict, apierrors.IsConflict, func() (err error) {
+		if present == nil {
+			if present, err = c.read(ctx, erased.Record); err != nil {
+				return err
+			}
+		}
+		obj := present
+		present = nil
+		edit, err := erased.Revert(obj.Object)
+		if err != nil || edit.Object == nil {
+			return err
+		}
+		back := newChange(resourceOf(erased.Record), obj, edit.Object)
+		answer, err := c.patch(ctx, back.Record)
+		if err != nil {
+			return err
+		}
+		return checkAnswer(back, answer)
+	})
+	if apierrors.IsConflict(err) { // The change itself must not be tried again.
+		err = errBusy
+	}
+	if err != nil {
+		return fmt.Errorf("%s, and they could not be written back, which --undo tries again: %w", what, err)
+	}
+	return cmp.Or(erased.note(undo.Planned), errors.New(what+"; they have been written back as they were"))
 }
 
 // isMissing tells a deleted object from a version that is no longer served.
@@ -99,36 +196,13 @@ func isMissing(err error, name string) bool {
 		status.Status().Details != nil && status.Status().Details.Name == name
 }
 
-// patch sends managedFields alone. A server answers 200 even where it ignores
-// the entries or erases them all, so a dry run goes first.
-func (c *Client) patch(ctx context.Context, change undo.Record, options metav1.PatchOptions) error {
-	body, err := managedfields.Patch(change.ObjectWith(change.Before), change.ObjectWith(change.After))
+// patch sends managedFields alone.
+func (c *Client) patch(ctx context.Context, record undo.Record, dryRun ...string) (*unstructured.Unstructured, error) {
+	body, err := managedfields.Patch(record.ObjectWith(record.Before), record.ObjectWith(record.After))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	answer, err := at(c.objects, resourceOf(change), change.Namespace).Patch(quiet(ctx), change.Name, types.JSONPatchType, body, options)
-	if err != nil {
-		return c.explain(err)
-	}
-	switch stored := object.ManagedFields(answer.Object); {
-	case len(stored) == 0 && len(change.After) > 0:
-		return errors.New("the server erases all managedFields on a write, as it does when an object does not fit its schema or an entry's version is gone")
-	case sameClaims(stored, change.Before) && !sameClaims(change.After, change.Before):
-		return errors.New("the server does not accept the new managedFields")
-	}
-	return nil
-}
-
-// sameClaims reports whether two lists of entries differ at most in their order
-// and times. It takes them as they are stored, since some may be damaged.
-func sameClaims(a, b []any) bool {
-	claims := func(entries []any) (texts []string) {
-		for _, entry := range entries {
-			fields, _ := entry.(map[string]any)
-			text, _ := json.Marshal([]any{fields["manager"], fields["operation"], fields["subresource"], fields["apiVersion"], fields["fieldsV1"]})
-			texts = append(texts, string(text))
-		}
-		return slices.Sorted(slices.Values(texts))
-	}
-	return slices.Equal(claims(a), claims(b))
+	options := metav1.PatchOptions{DryRun: dryRun}
+	answer, err := at(c.objects, resourceOf(record), record.Namespace).Patch(quiet(ctx), record.Name, types.JSONPatchType, body, options)
+	return answer, c.explain(err)
 }

@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -28,6 +29,16 @@ func decoded(t *testing.T, text string) *unstructured.Unstructured {
 	return object
 }
 
+func batchOf(t *testing.T, client *cluster.Client, path string) *cluster.Batch {
+	t.Helper()
+	batch, err := client.NewBatch(path, func() {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = batch.Close() })
+	return batch
+}
+
 func TestCommit(t *testing.T) {
 	const url = " /api/v1/namespaces/n/configmaps/a"
 	get := func(body string) exchange { return exchange{request: "GET" + url, body: body} }
@@ -38,6 +49,7 @@ func TestCommit(t *testing.T) {
 		return exchange{request: "PATCH" + url, status: status, body: body}
 	}
 	old, changed, conflict := configMap("a", 1, "old"), configMap("a", 2, "new"), failure(409, "Conflict", "")
+	mutated := strings.Replace(changed, `"metadata"`, `"data":{"a":"b"},"metadata"`, 1)
 
 	for name, c := range map[string]struct {
 		script  []exchange
@@ -45,18 +57,24 @@ func TestCommit(t *testing.T) {
 		failure string
 		records int
 	}{
-		"at once":       {script: []exchange{rehearse(200, changed), patch(200, changed)}, records: 1},
-		"in conflict":   {script: []exchange{rehearse(200, changed), patch(409, conflict), get(old), patch(200, changed)}, records: 2},
-		"done by other": {script: []exchange{rehearse(409, conflict), get(changed)}, state: cluster.Unneeded, records: 1},
-		"deleted":       {script: []exchange{rehearse(404, failure(404, "NotFound", `,"details":{"name":"a"}`))}, state: cluster.Deleted, records: 1},
-		"not served":    {script: []exchange{rehearse(404, "404 page not found")}, state: cluster.Failed, failure: "could not find", records: 1},
-		"would erase":   {script: []exchange{rehearse(200, configMap("a", 1))}, state: cluster.Failed, failure: "erases", records: 1},
-		"ignored":       {script: []exchange{rehearse(200, old)}, state: cluster.Failed, failure: "does not accept", records: 1},
+		"at once":         {script: []exchange{rehearse(200, changed), patch(200, changed)}, records: 1},
+		"in conflict":     {script: []exchange{rehearse(200, changed), patch(409, conflict), get(old), rehearse(200, changed), patch(200, changed)}, records: 2},
+		"done by other":   {script: []exchange{rehearse(409, conflict), get(changed)}, state: cluster.Unneeded, records: 1},
+		"deleted":         {script: []exchange{rehearse(404, failure(404, "NotFound", `,"details":{"name":"a"}`))}, state: cluster.Deleted, records: 1},
+		"not served":      {script: []exchange{rehearse(404, "404 page not found")}, state: cluster.Failed, failure: "could not find", records: 1},
+		"would erase":     {script: []exchange{rehearse(200, configMap("a", 1))}, state: cluster.Failed, failure: "erases", records: 1},
+		"mutated":         {script: []exchange{rehearse(200, mutated), get(old)}, state: cluster.Failed, failure: "changes .data", records: 1},
+		"mutated at last": {script: []exchange{rehearse(200, changed), patch(200, mutated)}, state: cluster.Failed, failure: "it was written, but", records: 1},
+		"claim taken":     {script: []exchange{rehearse(200, configMap("a", 1, "other"))}, state: cluster.Failed, failure: `takes .data.new from "new"`, records: 1},
+		"erased at last": {
+			script: []exchange{rehearse(200, changed), patch(200, configMap("a", 2)), patch(200, old)},
+			state:  cluster.Failed, failure: "they have been written back", records: 1,
+		},
+		"ignored": {script: []exchange{rehearse(200, old)}, state: cluster.Failed, failure: "does not accept", records: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "undo")
-			batch := scripted(t, c.script...).NewBatch(path)
-			t.Cleanup(func() { _ = batch.Close() })
+			batch := batchOf(t, scripted(t, c.script...), path)
 			if err := batch.Add(configMaps, decoded(t, old), decoded(t, changed).Object); err != nil {
 				t.Fatal(err)
 			}
@@ -66,7 +84,7 @@ func TestCommit(t *testing.T) {
 				}
 				return decoded(t, changed).Object, nil
 			}) {
-				if err != nil || result.State != c.state || result.Err != nil && !strings.Contains(result.Err.Error(), c.failure) {
+				if err != nil || result.State != c.state || !strings.Contains(fmt.Sprint(result.Err), c.failure) {
 					t.Errorf("got state %v, %v, %v", result.State, result.Err, err)
 				}
 			}
@@ -79,8 +97,7 @@ func TestCommit(t *testing.T) {
 }
 
 func TestAnInterruptedWriteIsNotCountedAsWritten(t *testing.T) {
-	batch := scripted(t).NewBatch(filepath.Join(t.TempDir(), "undo"))
-	t.Cleanup(func() { _ = batch.Close() })
+	batch := batchOf(t, scripted(t), filepath.Join(t.TempDir(), "undo"))
 	if err := batch.Add(configMaps, decoded(t, configMap("a", 1, "old")), decoded(t, configMap("a", 1, "new")).Object); err != nil {
 		t.Fatal(err)
 	}
@@ -97,8 +114,7 @@ func TestAServerThatHangsStopsTheWrite(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	defer server.Close()
-	batch := clientOf(t, server.URL, 100*time.Millisecond).NewBatch(filepath.Join(t.TempDir(), "undo"))
-	t.Cleanup(func() { _ = batch.Close() })
+	batch := batchOf(t, clientOf(t, server.URL, 100*time.Millisecond), filepath.Join(t.TempDir(), "undo"))
 	for _, name := range []string{"a", "b", "c", "d"} {
 		if err := batch.Add(configMaps, decoded(t, configMap(name, 1, "old")), decoded(t, configMap(name, 1, "new")).Object); err != nil {
 			t.Fatal(err)

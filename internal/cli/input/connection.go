@@ -1,11 +1,8 @@
 package input
 
 import (
-	"strings"
-
 	"github.com/fieldmerge/fieldmerge/internal/cli/cluster"
 	"github.com/fieldmerge/fieldmerge/internal/cli/input/query"
-	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/selector"
 )
 
@@ -47,27 +44,6 @@ func (c *Connection) Resources(terms string) (selector.Catalog, error) {
 		}
 	}
 	return c.Discovery.Catalog, nil
-}
-
-// Arguments returns the words by which a suggested command finds an object
-// again, in its file or in the cluster.
-func (c *Connection) Arguments(obj *manifest.Object) []string {
-	id := obj.ID()
-	args := []string{strings.TrimSuffix(strings.ToLower(id.Kind)+"."+id.Group, ".") + "/" + id.Name}
-	if id.Namespace != "" {
-		args = append(args, "-n", id.Namespace)
-	}
-	if obj.File() == "" {
-		return append(args, c.Flags()...)
-	}
-	return append(args, "-f", fileArgument(obj))
-}
-
-func fileArgument(obj *manifest.Object) string {
-	if obj.File() == "stdin" {
-		return "-"
-	}
-	return obj.File()
 }
 
 // Flags returns the flags that reach the same cluster, for a suggested command.

@@ -29,6 +29,9 @@ type Live struct {
 	InCluster bool
 	// Namespace is that of the manifests that name none.
 	Namespace string
+
+	// crds are those among the objects, which count as schemas.
+	crds []*manifest.Object
 }
 
 // Pair returns each manifest with its live object, if it has one, and the
@@ -38,7 +41,8 @@ func (l *Live) Pair(ctx context.Context, manifests []*manifest.Object, ofScale b
 	if err != nil {
 		return nil, nil, err
 	}
-	catalog, err := l.Schemas.Load(served, slices.Concat(stored, manifests)...)
+	l.crds = slices.DeleteFunc(slices.Concat(stored, manifests), func(obj *manifest.Object) bool { return !obj.IsCRD() })
+	catalog, err := l.Schemas.Load(served, l.crds...)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/input/query"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
@@ -24,17 +25,20 @@ type Source struct {
 	Schemas *Schemas
 
 	// Args are the command's TYPE and NAME arguments.
-	Args           []string
-	Files          []string
-	Namespace      string
-	AllNamespaces  bool
+	Args          []string
+	Files         []string
+	Namespace     string
+	AllNamespaces bool
+	// Namespaced leaves out the objects that are in no namespace.
+	Namespaced     bool
 	Labels, Fields string
 
 	// plan is set once the arguments have been resolved in a cluster.
 	plan *query.Plan
 	// crds are those read from the files so far. They count as schemas whether or
-	// not they are selected.
+	// not they are selected. mu lets other goroutines read them meanwhile.
 	crds    []*manifest.Object
+	mu      sync.Mutex
 	catalog *openapi.Catalog
 	seen    census
 }
@@ -52,6 +56,9 @@ func (s *Source) objects(ctx context.Context) iter.Seq2[*manifest.Object, error]
 	return func(yield func(*manifest.Object, error) bool) {
 		count, stopped := 0, false
 		visit := func(obj *manifest.Object) bool {
+			if s.Namespaced && obj.ID().Namespace == "" {
+				return true
+			}
 			count++
 			stopped = !yield(obj, nil)
 			return !stopped && ctx.Err() == nil
@@ -87,15 +94,8 @@ func (s *Source) spec(defaultNamespace string) selector.ObjectSpec {
 }
 
 func (s *Source) noteNone() {
-	namespaces := s.spec("").Namespaces
-	if s.InCluster() {
-		namespaces = s.spec(s.Client.Namespace).Namespaces
-		if !slices.ContainsFunc(s.plan.Targets, func(t query.Target) bool { return t.Resource.Namespaced }) {
-			namespaces = nil
-		}
-	}
-	if len(namespaces) > 0 {
-		s.Notef("no objects are selected in namespace %s", namespaces[0])
+	if namespace := s.NarrowingNamespace(); namespace != "" {
+		s.Notef("no objects are selected in namespace %s", namespace)
 	} else {
 		s.Notef("no objects are selected")
 	}
@@ -104,7 +104,9 @@ func (s *Source) noteNone() {
 func (s *Source) readFiles(yield func(*manifest.Object, error) bool) {
 	for obj, err := range s.Reader.Objects(s.Files...) {
 		if err == nil && obj.IsCRD() {
+			s.mu.Lock()
 			s.crds = append(s.crds, obj)
+			s.mu.Unlock()
 		}
 		if !yield(obj, err) {
 			return
@@ -180,20 +182,15 @@ func (s *Source) definitions() (definitions []map[string]any, err error) {
 	return append(definitions, given.Definitions...), nil
 }
 
-// SchemaFlags returns the flags by which a suggested command finds the schema of
-// an object again, where its own file or cluster does not give that.
-func (s *Source) SchemaFlags(obj *manifest.Object) (flags []string) {
-	for _, definition := range s.crds {
-		d, err := crd.Read(definition.Content)
-		if err == nil && d.Group == obj.ID().Group && d.Names.Kind == obj.ID().Kind && definition.File() != obj.File() {
-			flags = append(flags, "--schema", fileArgument(definition))
-		}
+// NarrowingNamespace returns the namespace that the command keeps to, or "". Objects
+// that are in no namespace are selected all the same.
+func (s *Source) NarrowingNamespace() string {
+	spec := s.spec("")
+	if s.plan != nil {
+		spec = s.spec(s.Client.Namespace)
 	}
-	for _, file := range s.Schemas.Files {
-		flags = append(flags, "--schema", file)
+	if len(spec.Namespaces) == 0 || s.plan != nil && !slices.ContainsFunc(s.plan.Targets, func(t query.Target) bool { return t.Resource.Namespaced }) {
+		return ""
 	}
-	if s.Schemas.TypeName != "" {
-		flags = append(flags, "--type", s.Schemas.TypeName)
-	}
-	return flags
+	return spec.Namespaces[0]
 }

@@ -3,12 +3,14 @@ package input
 import (
 	"context"
 	"fmt"
+	"iter"
 	"os"
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/cluster"
 	"github.com/fieldmerge/fieldmerge/internal/cli/input/query"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/openapi"
 	"github.com/fieldmerge/fieldmerge/selector"
@@ -35,7 +37,9 @@ func (s *Source) resolve(verb string) error {
 	if err != nil {
 		return err
 	}
-	s.plan, err = q.Resolve(catalog, verb)
+	if s.plan, err = q.Resolve(catalog, verb); err == nil && s.Namespaced {
+		s.plan.Targets = slices.DeleteFunc(s.plan.Targets, func(t query.Target) bool { return !t.Resource.Namespaced })
+	}
 	return withFileHint(err, s.Args[0])
 }
 
@@ -122,4 +126,22 @@ func (s *Source) TargetOf(obj *manifest.Object) query.Target {
 
 func serves(r selector.Resource, obj *manifest.Object) bool {
 	return r.Kind == obj.ID().Kind && r.Group == obj.ID().Group
+}
+
+// Patchable passes over the objects of a cluster that no patch can change: those that
+// the server only computes, such as metrics.
+func (s *Source) Patchable(objects iter.Seq2[Stored, error]) iter.Seq2[Stored, error] {
+	return func(yield func(Stored, error) bool) {
+		for stored, err := range objects {
+			if err == nil && s.InCluster() {
+				if r := s.TargetOf(stored.Object).Resource; !slices.Contains(r.Verbs, "patch") || object.String(stored.Content, "metadata", "uid") == "" {
+					s.Notef("passed over %s: they have no uid, or take no patch", r.GroupResource())
+					continue
+				}
+			}
+			if !yield(stored, err) {
+				return
+			}
+		}
+	}
 }

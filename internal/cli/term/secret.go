@@ -1,9 +1,15 @@
 package term
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
@@ -22,14 +28,9 @@ func (masked) MarshalJSON() ([]byte, error) { return []byte(`"` + maskText + `"`
 // masked, so that a misspelt stringData gives nothing away.
 var openFields = []string{"apiVersion", "kind", "metadata", "type", "immutable"}
 
-// secretPlaces are masked although they lie in an open field. Tools other than
-// kubectl keep their own copy of the manifest in an annotation.
-var secretPlaces = [][]string{
-	{"metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"},
-	{"metadata", "annotations", "kapp.k14s.io/original"},
-	{"metadata", "annotations", "objectset.rio.cattle.io/applied"},
-	{"metadata", "annotations", "openshift.io/token-secret.value"},
-}
+// secretAnnotation matches the annotations in which kubectl and other tools keep their
+// own copy of the manifest, or of a token.
+var secretAnnotation = regexp.MustCompile(`last-?applied|^kapp\.k14s\.io/original$|^objectset\.rio\.cattle\.io/applied$|^openshift\.io/token-secret\.value$`)
 
 // Masker hides the secret values of one object from people. The zero Masker
 // hides nothing.
@@ -55,41 +56,24 @@ func (m Masker) Value(path fieldpath.Path, v any) any {
 			names[i] = *pe.FieldName
 		}
 	}
-	if len(names) > 0 && !slices.Contains(openFields, names[0]) {
-		return maskBelow(v, nil)
-	}
-	if obj, isMap := v.(map[string]any); isMap && len(names) == 0 {
-		copied := make(map[string]any, len(obj))
-		for name, child := range obj {
-			copied[name] = m.Value(fieldpath.Path{{FieldName: &name}}, child)
-		}
-		return copied
-	}
-	for _, place := range secretPlaces {
-		if n := min(len(place), len(names)); slices.Equal(place[:n], names[:n]) {
-			v = maskBelow(v, place[n:])
-		}
-	}
-	return v
+	return mask(names, v)
 }
 
-func maskBelow(v any, names []string) any {
-	m, isMap := v.(map[string]any)
-	if !isMap {
-		if v == nil {
-			return nil
-		}
+// mask goes down only where a secret may lie.
+func mask(names []string, v any) any {
+	isSecret := len(names) > 0 && !slices.Contains(openFields, names[0]) ||
+		len(names) > 2 && names[0] == "metadata" && names[1] == "annotations" && secretAnnotation.MatchString(names[2])
+	isAround := len(names) <= 2 && slices.Equal(names, []string{"metadata", "annotations"}[:len(names)])
+	fields, isMap := v.(map[string]any)
+	switch {
+	case v == nil, !isSecret && !isAround:
+		return v
+	case !isMap:
 		return masked{}
 	}
-	copied := make(map[string]any, len(m))
-	for key, child := range m {
-		switch {
-		case len(names) == 0:
-			child = maskBelow(child, nil)
-		case key == names[0]:
-			child = maskBelow(child, names[1:])
-		}
-		copied[key] = child
+	copied := make(map[string]any, len(fields))
+	for name, child := range fields {
+		copied[name] = mask(append(slices.Clip(names[:min(len(names), 3)]), name), child)
 	}
 	return copied
 }
@@ -113,5 +97,18 @@ type maskedError struct {
 	masker Masker
 }
 
-func (e *maskedError) Error() string { return e.masker.Message(e.err.Error()) }
+// Error leaves out all that a server said: its validation and its webhooks quote values in any form.
+func (e *maskedError) Error() string {
+	text := e.err.Error()
+	if status := (*apierrors.StatusError)(nil); e.masker.secret && errors.As(e.err, &status) {
+		answer := status.Status()
+		var fields []string
+		for _, cause := range cmp.Or(answer.Details, &metav1.StatusDetails{}).Causes {
+			fields = append(fields, " "+cause.Field)
+		}
+		summary := fmt.Sprintf("the server answered %d %s%s; its message may quote the Secret, so only --show-secrets shows it", answer.Code, answer.Reason, strings.Join(fields, ","))
+		text = strings.Replace(text, status.Error(), summary, 1)
+	}
+	return e.masker.Message(text)
+}
 func (e *maskedError) Unwrap() error { return e.err }

@@ -1,6 +1,12 @@
 package view
 
 import (
+	"strings"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/cli/input"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 )
 
@@ -31,25 +37,108 @@ func (c *commandLine) fields(patterns []managedfields.Pattern) {
 	}
 }
 
-// transferLine takes the arguments that find the object.
-func transferLine(where []string, options *managedfields.TransferOptions) commandLine {
-	line := append(commandLine{"transfer"}, where...)
+func (o Output) transferCommand(where input.Whereabouts, options *managedfields.TransferOptions) string {
+	line := append(commandLine{"transfer"}, where.Arguments...)
 	line.flag("--unowned", options.Unowned)
 	line.each("--from", options.From...)
-	if options.InPlace {
-		return append(line, "--in-place")
+	line.flag("--in-place", options.InPlace)
+	if !options.InPlace {
+		line.each("--to", options.To)
+		line.optional("--subresource", options.Subresource)
 	}
-	line.each("--to", options.To)
-	line.optional("--subresource", options.Subresource)
 	line.fields(options.Patterns)
-	return line
+	line.flag("--write", where.InCluster)
+	return o.Command(line...)
 }
 
-func forgetLine(where []string, options *managedfields.ForgetOptions) commandLine {
-	line := append(commandLine{"forget"}, where...)
+// ForgetCommand returns the command that drops some claims of an object.
+func (o Output) ForgetCommand(where input.Whereabouts, options *managedfields.ForgetOptions) string {
+	line := append(commandLine{"forget"}, where.Arguments...)
 	line.each("--manager", options.Managers...)
 	line.optional("--api-version", options.APIVersion)
 	line.fields(options.Patterns)
 	line.flag("--damaged", options.Damaged)
-	return line
+	line.flag("--write", where.InCluster)
+	return o.Command(line...)
+}
+
+// commands returns the steps of a cure, in the place where its object was found.
+func (o Output) commands(where input.Whereabouts, cure *managedfields.Cure) []string {
+	commands := []string{}
+	if cure.Transfer != nil {
+		commands = append(commands, o.transferCommand(where, cure.Transfer))
+	}
+	if cure.Forget != nil {
+		commands = append(commands, o.ForgetCommand(where, cure.Forget))
+	}
+	return commands
+}
+
+// onlyShown follows the cures of objects in files.
+const onlyShown = "With -f a cure is only shown. To change the cluster, put --write in its place."
+
+// cure adds the commands, and below them what the next apply then does. A command has
+// a line to itself, however long, so that it can be copied.
+func (m *margin) cure(cure *managedfields.Cure, commands []string, isBlocked bool) {
+	for _, path := range cure.Omit {
+		m.add("  cure: leave " + fieldpath.FormatPath(path) + " out of the manifest")
+	}
+	for _, command := range commands {
+		m.add("  cure: " + m.painter.Paint(term.Green, command))
+	}
+	var clauses []string
+	if isBlocked {
+		clauses = append(clauses, "is accepted")
+	}
+	if cure.Deletes {
+		clauses = append(clauses, "lets the object go")
+	}
+	effects, end := cure.Effects, "."
+	if cure.Transfer == nil && effects != nil {
+		effects, clauses = nil, append(clauses, "leaves the live value as it is")
+	} else if effects != nil {
+		clauses, end = append(clauses, "also makes these changes"), ":"
+	}
+	if clauses != nil {
+		m.add("  After that, the next apply " + strings.Join(clauses, ", and ") + end)
+	}
+	for _, effect := range effects {
+		m.effect(effect)
+	}
+}
+
+func (m *margin) effect(d managedfields.Difference) {
+	path := fieldpath.FormatPath(d.Path())
+	switch d.Type {
+	case managedfields.DifferenceRemoved:
+		m.addValue("    "+m.painter.Paint(term.Red, "- "+path)+":", m.inlineValue(d.Old))
+	case managedfields.DifferenceAdded:
+		m.addValue("    "+m.painter.Paint(term.Green, "+ "+path)+":", m.inlineValue(d.New))
+	case managedfields.DifferenceModified:
+		m.addValue("    "+m.painter.Paint(term.Yellow, "~ "+path)+":", m.inlineValue(d.Old)+" → "+m.inlineValue(d.New))
+	case managedfields.DifferenceReordered:
+		m.addValue("    "+m.painter.Paint(term.Yellow, "~ "+path)+":", "reordered")
+	}
+}
+
+// noCure says why there is none.
+func (m *margin) noCure(reason string) {
+	if reason != "" {
+		m.add(strings.TrimSuffix(term.Wrap("no cure: "+term.Escape(m.masker.Message(reason)), "  ", m.columns), "\n"))
+	}
+}
+
+type cureRecord struct {
+	Commands []string           `json:"commands"`
+	Omit     []string           `json:"omit,omitempty"`
+	Effects  []differenceRecord `json:"effects,omitempty"`
+	Deletes  bool               `json:"deletes,omitempty"`
+}
+
+func (o Output) cureRecord(obj *manifest.Object, where input.Whereabouts, cure *managedfields.Cure) *cureRecord {
+	record := &cureRecord{Commands: o.commands(where, cure), Effects: differenceRecords(o.Masker(obj.Content), cure.Effects), Deletes: cure.Deletes}
+	for _, path := range cure.Omit {
+		record.Omit = append(record.Omit, fieldpath.FormatPath(path))
+	}
+	return record
 }

@@ -66,7 +66,10 @@ type differenceRecord struct {
 
 func (r *Diff) record(c Comparison) *diffRecord {
 	obj := cmp.Or(c.After, c.Before)
-	masker, record := r.Masker(obj.Content), &diffRecord{Identity: identityOf(obj)}
+	return &diffRecord{Identity: identityOf(obj), Changes: differenceRecords(r.Masker(obj.Content), c.Differences)}
+}
+
+func differenceRecords(masker term.Masker, differences []managedfields.Difference) (records []differenceRecord) {
 	owners := func(field *managedfields.Field) *[]ownerRecord {
 		if field == nil {
 			return nil
@@ -74,11 +77,11 @@ func (r *Diff) record(c Comparison) *diffRecord {
 		records := ownerRecords(ownersWithin(field))
 		return &records
 	}
-	for _, d := range c.Differences {
-		record.Changes = append(record.Changes, differenceRecord{
+	for _, d := range differences {
+		records = append(records, differenceRecord{
 			Type: d.Type, Path: fieldpath.FormatPath(d.Path()),
 			Old: valueRecord(masker, d.Path(), d.Old), New: valueRecord(masker, d.Path(), d.New), OldOwners: owners(d.Old), NewOwners: owners(d.New),
 		})
 	}
-	return record
+	return records
 }

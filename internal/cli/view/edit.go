@@ -34,11 +34,15 @@ type Edits struct {
 	InCluster, Writing bool
 	// Narrowed says that --field is given.
 	Narrowed bool
+	// Namespace returns the one that the selection keeps to, or "".
+	Namespace func() string
 
 	stream *term.Stream
 	// firstPatch waits until it is known whether its object is the only one.
 	firstPatch                *patchRecord
 	objects, changed, refused int
+	// outside counts the changed objects that are in no namespace.
+	outside int
 }
 
 type patchRecord struct {
@@ -60,6 +64,9 @@ func (r *Edits) Add(e Edit) error {
 	r.objects++
 	if e.Changed != nil {
 		r.changed++
+		if e.Object.ID().Namespace == "" {
+			r.outside++
+		}
 	}
 	if e.Refusal != nil {
 		r.refused++
@@ -100,6 +107,9 @@ func (r *Edits) Close(failed int) (found bool, err error) {
 	unresolved := failed + r.refused
 	if r.Narrowed && r.objects > 0 && r.changed+unresolved == 0 {
 		r.Notef("--field selects nothing to change; '%s owners' with the same --field shows who owns it", r.Program)
+	}
+	if namespace := r.Namespace(); namespace != "" && r.outside > 0 {
+		r.Warnf("this changes %s outside any namespace too, not only those in %s; --namespaced leaves them out", words.Count(r.outside, "object"), namespace)
 	}
 	switch {
 	case r.ForPeople():

@@ -41,12 +41,14 @@ func (o Output) Transferred(obj, next *manifest.Object, options managedfields.Tr
 		for _, deleted := range result.Deleted {
 			warnings = append(warnings, "the next apply would delete "+fieldpath.FormatPath(deleted.Path()))
 		}
+	case result.Refusals != nil:
+		m.add("  the next apply of " + term.Escape(next.File()) + " would be refused")
 	case len(result.Deleted) == 0:
 		m.add("  the next apply of " + term.Escape(next.File()) + " would delete nothing")
 	default:
 		m.add("  the next apply of " + term.Escape(next.File()) + " would delete or reset:")
 		for _, deleted := range result.Deleted {
-			m.addValue("    "+m.painter.Paint(term.Red, "- "+fieldpath.FormatPath(deleted.Path()))+":", m.inlineValue(deleted.Old))
+			m.effect(deleted)
 		}
 	}
 	return Edit{Object: obj, Changed: result.Object, Warnings: warnings, summary: m.String()}

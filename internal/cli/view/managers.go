@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fieldmerge/fieldmerge/internal/cli/input"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
@@ -26,15 +27,16 @@ type Audit struct {
 type Managers struct {
 	Output
 	Now time.Time
-	// InCluster says that a cure changes a cluster, and so needs --write.
-	InCluster bool
-	// Where returns the arguments by which a command finds an object, and
-	// SchemaFlags those by which it finds that object's schema.
-	Where, SchemaFlags func(*manifest.Object) []string
+	// Where tells how a command finds an object again.
+	Where func(*manifest.Object) input.Whereabouts
 
 	objects  int
 	totals   map[string]*managerTotal
 	findings []findingRecord
+	// texts has the findings for people.
+	texts []string
+	// inFiles is set once a cure names a file.
+	inFiles bool
 }
 
 // managerTotal sums up one manager over all objects.
@@ -54,6 +56,8 @@ type findingRecord struct {
 	Manager  string                    `json:"manager"`
 	Message  string                    `json:"message"`
 	Cure     string                    `json:"cure"`
+	Effects  []differenceRecord        `json:"effects,omitempty"`
+	NoCure   string                    `json:"noCure,omitempty"`
 }
 
 type managersRecord struct {
@@ -74,7 +78,7 @@ func (r *Managers) Add(audit Audit) error {
 		r.totals[usage.Manager].add(usage)
 	}
 	for _, f := range audit.Findings {
-		r.findings = append(r.findings, findingRecord{identityOf(audit.Object), f.Rule, f.Manager, f.Message, r.cure(audit.Object, f)})
+		r.addFinding(audit.Object, f)
 	}
 	return nil
 }
@@ -93,19 +97,20 @@ func (t *managerTotal) add(usage managedfields.Usage) {
 	}
 }
 
-// cure returns the command that cures a finding, in the place where it was found.
-func (r *Managers) cure(obj *manifest.Object, finding managedfields.Finding) string {
-	var line commandLine
-	switch transfer := finding.Transfer; {
-	case transfer == nil:
-		line = forgetLine(r.Where(obj), finding.Forget)
-	case transfer.InPlace || finding.Rule == managedfields.RuleUnmatchedPath: // Only the schema has the new keys and versions.
-		line = transferLine(append(r.Where(obj), r.SchemaFlags(obj)...), transfer)
-	default:
-		line = transferLine(r.Where(obj), transfer)
+func (r *Managers) addFinding(obj *manifest.Object, f managedfields.Finding) {
+	m, where := r.newMargin(obj), r.Where(obj)
+	record := findingRecord{Identity: identityOf(obj), Rule: f.Rule, Manager: f.Manager, Message: m.masker.Message(f.Message), NoCure: m.masker.Message(f.NoCure)}
+	m.add(r.bold(obj.ID().String()) + ": " + m.painter.Paint(term.Yellow, string(f.Rule)))
+	m.add(strings.TrimSuffix(term.Wrap(term.Escape(record.Message), "  ", m.columns), "\n"))
+	if m.noCure(f.NoCure); f.Cure != nil {
+		cure := r.cureRecord(obj, where, f.Cure)
+		record.Cure, record.Effects = cure.Commands[0], cure.Effects
+		m.cure(f.Cure, cure.Commands, false)
+		r.inFiles = r.inFiles || !where.InCluster
 	}
-	line.flag("--write", r.InCluster)
-	return r.Command(line...)
+	if r.findings = append(r.findings, record); r.ForPeople() {
+		r.texts = append(r.texts, m.String())
+	}
 }
 
 // Close prints the managers and the findings.
@@ -120,15 +125,12 @@ func (r *Managers) Close(int) (bool, error) {
 	if len(record.Managers) > 0 {
 		r.Printf("%s\n", r.table(record.Managers))
 	}
-	paint := r.Painter().Paint
-	for _, f := range r.findings {
-		id := manifest.ID{Kind: f.Kind, Namespace: f.Namespace, Name: f.Name}
-		r.Printf("%s: %s\n%s  cure: %s\n\n", r.bold(id.String()), paint(term.Yellow, string(f.Rule)),
-			term.Wrap(term.Escape(f.Message), "  ", r.Columns()), paint(term.Green, f.Cure))
+	for _, text := range r.texts {
+		r.Printf("%s\n", text)
 	}
 	r.Printf("%s, %s, %s.\n", words.Count(r.objects, "object"), words.Count(len(r.totals), "manager"), words.Count(len(r.findings), "finding"))
-	if len(r.findings) > 0 && !r.InCluster {
-		r.Printf("With -f a cure is only shown. To change the cluster, put --write in its place.\n")
+	if r.inFiles {
+		r.Printf("%s\n", onlyShown)
 	}
 	return len(r.findings) > 0, nil
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/cli/input"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
@@ -68,12 +70,14 @@ type Plans struct {
 	Manager   string
 	// Explain prints the plans for programs, in place of the stored objects.
 	Explain bool
-	// Where returns the arguments by which a command finds a live object.
-	Where func(*manifest.Object) []string
+	// Where tells how a command finds a live object again.
+	Where func(*manifest.Object) input.Whereabouts
 
 	stream   *term.Stream
 	outcomes map[outcome]int
 	total    int
+	// inFiles is set once a cure names a file.
+	inFiles bool
 }
 
 func (r *Plans) open() {
@@ -109,19 +113,24 @@ func (r *Plans) Add(p Prediction) (err error) {
 	// On a terminal, the warnings then stand below their plan.
 	err = r.Out.Flush()
 	for _, warning := range p.Plan.Warnings {
-		if warning.Rule == managedfields.WarnRefusedNull && p.Plan.Refusals != nil {
-			continue // The refusal has said it.
+		if slices.ContainsFunc(p.Plan.Refusals, func(r managedfields.Refusal) bool { return says(r, warning) }) {
+			continue
 		}
 		text := r.Masker(p.Manifest.Content).Message(warning.Message)
 		if len(warning.Path) > 0 {
 			text = fieldpath.FormatPath(warning.Path) + ": " + text
 		}
 		r.Warnf("%s: %s", p.ID(), text)
-		if warning.Transfer != nil {
-			r.Hintf("to have your next apply remove it: %s", r.transferCommand(p, warning.Transfer))
+		if warning.Transfer != nil && !r.ForPeople() {
+			r.Hintf("to have your next apply remove it: %s", r.transferCommand(r.Where(p.Live), warning.Transfer))
 		}
 	}
 	return err
+}
+
+// says reports whether a refusal leaves nothing for a warning to add.
+func says(r managedfields.Refusal, w managedfields.Warning) bool {
+	return w.Rule == managedfields.WarnRefusedNull || w.Rule == managedfields.WarnLeftBehind && w.Path.Equals(r.Kept)
 }
 
 // Close reports a conflict or a refusal as a finding.
@@ -138,6 +147,9 @@ func (r *Plans) Close(int) (bool, error) {
 			r.outcomes[outcomeCreated], r.outcomes[outcomeChanged], r.outcomes[outcomeUnchanged], r.outcomes[outcomeConflict],
 			r.countIfAny(outcomeRefused), r.countIfAny(outcomeDeleted))
 	}
+	if r.inFiles {
+		r.Printf("%s\n", onlyShown)
+	}
 	r.Printf("%s\n", r.Painter().Paint(term.Faint, "Not predicted: "+NotPredicted+"."))
 	return found, nil
 }
@@ -147,10 +159,6 @@ func (r *Plans) countIfAny(o outcome) string {
 		return ""
 	}
 	return fmt.Sprintf(", %d %s", r.outcomes[o], o)
-}
-
-func (r *Plans) transferCommand(p Prediction, transfer *managedfields.TransferOptions) string {
-	return r.Command(transferLine(r.Where(p.Live), transfer)...)
 }
 
 // conflictStatus is the server's answer, and in details the object's name, which
@@ -172,6 +180,8 @@ type planRecord struct {
 	Warnings []warningRecord `json:"warnings"`
 	Refusals []refusalRecord `json:"refusals,omitempty"`
 	Assigned []string        `json:"assigned,omitempty"`
+	Cure     *cureRecord     `json:"cure,omitempty"`
+	NoCure   string          `json:"noCure,omitempty"`
 }
 
 type changeRecord struct {
@@ -180,6 +190,7 @@ type changeRecord struct {
 	Path   string               `json:"path,omitempty"`
 	Atomic string               `json:"atomic,omitempty"`
 	Parent string               `json:"parent,omitempty"`
+	Alias  string               `json:"alias,omitempty"`
 	Old    *any                 `json:"old,omitempty"`
 	New    *any                 `json:"new,omitempty"`
 	Owners []ownerRecord        `json:"owners,omitempty"`
@@ -197,18 +208,21 @@ func (r *Plans) record(p Prediction) *planRecord {
 	record := &planRecord{Identity: p.identity(), Outcome: p.outcome(), Changes: []changeRecord{}, Warnings: []warningRecord{}}
 	for _, c := range p.Plan.Changes {
 		record.Changes = append(record.Changes, changeRecord{
-			Action: c.Action, Reason: c.Reason, Path: pathOrNone(c.Path), Atomic: pathOrNone(c.Atomic), Parent: pathOrNone(c.Parent),
+			Action: c.Action, Reason: c.Reason, Path: pathOrNone(c.Path), Atomic: pathOrNone(c.Atomic), Parent: pathOrNone(c.Parent), Alias: pathOrNone(c.Alias),
 			Old: valueRecord(masker, c.Path, c.Old), New: valueRecord(masker, c.Path, c.New), Owners: ownerRecords(pointersTo(c.Owners)),
 		})
 	}
-	record.Refusals = r.refusalRecords(p)
+	record.Refusals, record.NoCure = r.refusalRecords(p), masker.Message(p.Plan.NoCure)
+	if p.Plan.Cure != nil {
+		record.Cure = r.cureRecord(p.Live, r.Where(p.Live), p.Plan.Cure)
+	}
 	for _, path := range p.Plan.Assigned {
 		record.Assigned = append(record.Assigned, fieldpath.FormatPath(path))
 	}
 	for _, w := range p.Plan.Warnings {
 		warning := warningRecord{Rule: w.Rule, Message: masker.Message(w.Message), Path: pathOrNone(w.Path)}
 		if w.Transfer != nil {
-			warning.Command = r.transferCommand(p, w.Transfer)
+			warning.Command = r.transferCommand(r.Where(p.Live), w.Transfer)
 		}
 		record.Warnings = append(record.Warnings, warning)
 	}

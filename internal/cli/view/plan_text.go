@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
@@ -50,6 +51,8 @@ func (r *Plans) text(p Prediction) string {
 		t.change(change, len(rest) > 0 && isBelow(rest[0].Path, change.Path))
 	}
 	switch {
+	case p.Plan.Conflict != nil && p.Plan.Refusals != nil:
+		t.add("  Not applied. With --force-conflicts the server would refuse the merged object.")
 	case p.Plan.Conflict != nil:
 		t.add("  Not applied. Drop these fields, match their values, or add --force-conflicts.")
 	case p.Plan.Refusals != nil:
@@ -61,11 +64,13 @@ func (r *Plans) text(p Prediction) string {
 			t.add("  "+t.painter.Paint(term.Faint, "? "+fieldpath.FormatPath(path)), "assigned by the server")
 		}
 	}
-	if p.Plan.Release != nil {
-		t.add("  To have your next apply remove what is kept:")
-		t.add("    " + r.transferCommand(p, p.Plan.Release))
+	if cure := p.Plan.Cure; cure != nil {
+		where := r.Where(p.Live)
+		t.cure(cure, r.commands(where, cure), p.Plan.Conflict != nil || p.Plan.Refusals != nil)
+		r.inFiles = r.inFiles || !where.InCluster
 	}
-	if len(p.Plan.Changes)+len(p.Plan.Refusals) > 0 {
+	t.noCure(p.Plan.NoCure)
+	if len(t.lines) > 1 {
 		t.add("")
 	}
 	return t.String()
@@ -177,12 +182,18 @@ func (t planText) why(c managedfields.Change) []string {
 	switch c.Action {
 	case managedfields.ActionConflict:
 		notes = []string{"owned by " + owners}
+		if slices.ContainsFunc(c.Owners, func(e managedfields.Entry) bool { return managerText(e.Manager) == t.writer }) {
+			notes = appendClause(notes, ":", "your own update counts as another manager")
+		}
 	case managedfields.ActionTaken:
 		notes = []string{"taken from " + owners}
 	case managedfields.ActionLost:
 		notes = []string{"lost by " + owners}
 	case managedfields.ActionKept:
 		notes = []string{"kept though you dropped it"}
+		if len(c.New.Owners) > 0 && c.Reason == managedfields.ReasonAlias {
+			notes = []string{"kept though you give another value"}
+		}
 	case managedfields.ActionShared:
 		notes = []string{"now shared with " + owners}
 	case managedfields.ActionAdopted:
@@ -228,6 +239,8 @@ func (t planText) reason(c managedfields.Change, owners string) string {
 		return t.writer + " no longer lists it"
 	case managedfields.ReasonParentRemoved:
 		return "it goes with " + fieldpath.FormatPath(c.Parent[max(len(c.Parent)-2, 0):])
+	case managedfields.ReasonAlias:
+		return "the server copies it from " + fieldpath.FormatPath(c.Alias[len(c.Alias)-1:])
 	case managedfields.ReasonCoOwned:
 		return "held by " + owners
 	case managedfields.ReasonOwnedInside:
@@ -243,6 +256,9 @@ var reasonTexts = map[managedfields.Reason]string{
 	managedfields.ReasonStringData: "from .stringData",
 	managedfields.ReasonEmptied:    "emptying it leaves a null",
 	managedfields.ReasonNotWritten: "this request cannot change it",
+	managedfields.ReasonServer:     "the server's own rule",
+	managedfields.ReasonDuplicate:  "the live list has this key twice, and the apply keeps one item",
+	managedfields.ReasonReplaced:   "the value around it is replaced whole",
 	managedfields.ReasonForce:      "by force",
 	managedfields.ReasonClientSide: "kubectl's upgrade from client-side apply",
 	managedfields.ReasonUpdate:     "an update never conflicts",

@@ -106,3 +106,10 @@ func WithoutManagedFields(obj map[string]any, others ...string) map[string]any {
 	obj["metadata"] = metadata
 	return obj
 }
+
+// IsKubernetesName reports whether the name of a finalizer is one of Kubernetes' own: it
+// has no domain, or one that the project reserves.
+func IsKubernetesName(name string) bool {
+	domain, _, hasDomain := strings.Cut(name, "/")
+	return !hasDomain || strings.HasSuffix("."+domain, ".kubernetes.io") || strings.HasSuffix("."+domain, ".k8s.io")
+}

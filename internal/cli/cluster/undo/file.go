@@ -1,9 +1,9 @@
 // Package undo keeps the record of changes to managedFields that lets them be
 // taken back.
 //
-// An undo file is JSON Lines: a header that names the format and its version,
-// then one Record a line. It is only ever appended to, so a crash can damage
-// nothing but its last line, whose change was never sent.
+// An undo file is JSON Lines: a header that names the format and its version, then
+// a Record for each change, and a mark for each state that a change reaches. It is only
+// ever appended to, so a crash can damage nothing but its last line.
 package undo
 
 import (
@@ -14,13 +14,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
-	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
 const (
 	formatName    = "fieldmerge-undo"
-	formatVersion = 1
+	formatVersion = 2
 )
 
 type header struct {
@@ -28,50 +29,37 @@ type header struct {
 	Version int    `json:"version"`
 }
 
-// Record is one change to the managedFields of one object.
-type Record struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Resource   string `json:"resource"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-	UID        string `json:"uid"`
-	// ResourceVersion is that of the object that had the entries Before.
-	ResourceVersion string `json:"resourceVersion"`
-	// Retry says that the previous record of this object met a conflict and
-	// was never written.
-	Retry  bool  `json:"retry,omitempty"`
-	Before []any `json:"before"`
-	After  []any `json:"after"`
-}
-
-// ObjectWith returns as much of the object as the record knows, with the given entries.
-func (r Record) ObjectWith(entries []any) map[string]any {
-	return map[string]any{"metadata": map[string]any{"resourceVersion": r.ResourceVersion, "managedFields": entries}}
-}
-
-// Place says where in its file a record is.
-type Place struct {
-	offset int64
-	length int
-}
-
-// File is an open undo file.
+// File is an open undo file. It is locked against other runs until it is closed.
 type File struct {
-	file *os.File
+	file *lockedfile.File
 	end  int64
+	// takesMarks is false for a file that is only read, and for one of version 1.
+	takesMarks bool
+	version    int
+}
+
+// lock opens a file. waiting is called if another run holds it for long.
+func lock(path string, flag int, waiting func()) (*File, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: an undo file must be a regular file", path)
+	}
+	defer time.AfterFunc(time.Second, waiting).Stop()
+	file, err := lockedfile.OpenFile(path, flag, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return &File{file: file}, nil
 }
 
 // Append opens a file for more records, and creates it if need be. It refuses a
 // file that holds anything else.
-func Append(path string) (*File, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+func Append(path string, waiting func()) (*File, error) {
+	f, err := lock(path, os.O_RDWR|os.O_CREATE, waiting)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file}
 	if err := f.prepare(); err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }
@@ -81,16 +69,31 @@ func (f *File) prepare() error {
 	if err != nil {
 		return err
 	}
-	if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s: an undo file must be a regular file", f.file.Name())
-	}
 	if info.Size() == 0 {
-		_, err := f.add(header{Format: formatName, Version: formatVersion})
+		_, err = f.add(header{Format: formatName, Version: formatVersion})
+	} else if _, err = f.scan(); err == nil && f.version < formatVersion {
+		err = f.raiseVersion()
+	}
+	if err != nil {
 		return err
 	}
-	if _, err := f.scan(func(Record, Place) {}); err != nil {
+	// The names of a Secret's keys are in its entries.
+	return errors.Join(f.file.Chmod(0o600), f.startMarking())
+}
+
+// raiseVersion keeps an earlier release from misreading the marks. Records need no change.
+func (f *File) raiseVersion() error {
+	line, err := bufio.NewReader(io.NewSectionReader(f.file, 0, f.end)).ReadBytes('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
+	_, err = f.file.WriteAt(fmt.Append(nil, formatVersion), int64(bytes.IndexByte(line, '1')))
+	return err
+}
+
+// startMarking drops a line that is cut short, and ends the last one.
+func (f *File) startMarking() error {
+	f.takesMarks = true
 	if err := f.file.Truncate(f.end); err != nil {
 		return err
 	}
@@ -98,12 +101,59 @@ func (f *File) prepare() error {
 	if _, err := f.file.ReadAt(last, f.end-1); err != nil || last[0] == '\n' {
 		return err
 	}
-	_, err = f.write([]byte("\n"))
+	_, err := f.write([]byte("\n"))
 	return err
 }
 
-// Add appends a record. It is safe from a crash only after Sync.
-func (f *File) Add(record Record) (Place, error) { return f.add(record) }
+// Open reads through a file. With marking, a file of the present version also takes marks.
+func Open(path string, marking bool, waiting func()) (*File, Index, error) {
+	f, index, err := open(path, os.O_RDONLY, waiting)
+	if err != nil || !marking || f.version < formatVersion {
+		return f, index, err
+	}
+	if err := f.Close(); err != nil {
+		return nil, Index{}, err
+	}
+	if f, index, err = open(path, os.O_RDWR, waiting); err != nil {
+		return nil, Index{}, err
+	}
+	if err := f.startMarking(); err != nil {
+		return nil, Index{}, errors.Join(err, f.Close())
+	}
+	return f, index, nil
+}
+
+func open(path string, flag int, waiting func()) (*File, Index, error) {
+	f, err := lock(path, flag, waiting)
+	if err != nil {
+		return nil, Index{}, err
+	}
+	index, err := f.scan()
+	if err != nil {
+		return nil, Index{}, errors.Join(err, f.Close())
+	}
+	return f, index, nil
+}
+
+// Add appends a record, as a change that is only planned.
+func (f *File) Add(record Record) (Place, error) {
+	record.State = Planned
+	place, err := f.add(record)
+	place.key, place.state = record.Key, Planned
+	return place, err
+}
+
+// Mark notes the state of a record. Sending is on the disk, with all before it,
+// when Mark returns: the file must never know less than the server.
+func (f *File) Mark(key Key, state State) error {
+	if !f.takesMarks {
+		return nil
+	}
+	if _, err := f.add(mark{key, state}); err != nil || state != Sending {
+		return err
+	}
+	return f.file.Sync()
+}
 
 func (f *File) add(line any) (Place, error) {
 	data, err := json.Marshal(line)
@@ -122,108 +172,61 @@ func (f *File) write(data []byte) (Place, error) {
 	return place, nil
 }
 
-// Sync puts the records on the disk.
-func (f *File) Sync() error { return f.file.Sync() }
-
-// Close closes the file.
+// Close closes the file, and lets the next run have it.
 func (f *File) Close() error { return f.file.Close() }
 
-// Read returns the record at a place.
+// Read returns the record at a place, with its latest state.
 func (f *File) Read(place Place) (Record, error) {
 	line := make([]byte, place.length)
 	if _, err := f.file.ReadAt(line, place.offset); err != nil {
 		return Record{}, fmt.Errorf("%s: %w", f.file.Name(), err)
 	}
-	return decodeRecord(line)
-}
-
-// Index lists a file's records by object.
-type Index struct {
-	// Objects holds the places of each object's records, oldest first.
-	Objects [][]Place
-	// Torn tells that the last line was cut short, and is left out.
-	Torn bool
-}
-
-// Open checks a whole file, and opens it for reading.
-func Open(path string) (*File, Index, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, Index{}, err
+	record, err := decodeLine(line)
+	record.State, record.Unconfirmed = place.state, place.state == Sending
+	if place.state == Erased {
+		record.After = nil
 	}
-	f := &File{file: file}
-	var index Index
-	byUID := map[string]int{}
-	index.Torn, err = f.scan(func(record Record, place Place) {
-		i, seen := byUID[record.UID]
-		switch {
-		case !seen:
-			byUID[record.UID] = len(index.Objects)
-			index.Objects = append(index.Objects, []Place{place})
-		case record.Retry:
-			index.Objects[i][len(index.Objects[i])-1] = place
-		default:
-			index.Objects[i] = append(index.Objects[i], place)
-		}
-	})
-	if err != nil {
-		return nil, Index{}, errors.Join(err, file.Close())
-	}
-	return f, index, nil
+	return record, err
 }
 
-// scan visits every record, and leaves f.end after the last sound line.
-func (f *File) scan(visit func(Record, Place)) (torn bool, err error) {
-	reader := bufio.NewReader(f.file)
+// scan reads every line, and leaves f.end after the last whole one.
+func (f *File) scan() (Index, error) {
+	index, reader := Index{byUID: map[string]int{}}, bufio.NewReader(f.file)
 	first, err := reader.ReadSlice('\n')
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
-		return false, err
+		return index, err
 	}
-	if err := checkHeader(first); err != nil {
-		return false, fmt.Errorf("%s: %w", f.file.Name(), err)
+	if f.version, err = versionOf(first); err != nil {
+		return index, fmt.Errorf("%s: %w", f.file.Name(), err)
 	}
 	f.end = int64(len(first))
-	for number := 2; ; number++ {
+	for number, last := 2, false; !last; number++ {
 		line, err := reader.ReadBytes('\n')
-		last := errors.Is(err, io.EOF)
-		if err != nil && !last {
-			return false, err
+		if last = errors.Is(err, io.EOF); err != nil && !last {
+			return index, err
 		}
-		if len(bytes.TrimSpace(line)) > 0 {
-			if last && !json.Valid(line) {
-				return true, nil
-			}
-			record, err := decodeRecord(line)
-			if err != nil {
-				return false, fmt.Errorf("%s:%d: %w", f.file.Name(), number, err)
-			}
-			visit(record, Place{offset: f.end, length: len(line)})
+		switch record, err := decodeLine(line); {
+		case len(bytes.TrimSpace(line)) == 0:
+		case last && !json.Valid(line):
+			index.Torn = true
+			return index, nil
+		case err != nil:
+			index.Skipped = append(index.Skipped, fmt.Errorf("%s:%d: %w", f.file.Name(), number, err))
+		default:
+			index.add(record, Place{offset: f.end, length: len(line)})
 		}
 		f.end += int64(len(line))
-		if last {
-			return false, nil
-		}
 	}
+	return index, nil
 }
 
-func checkHeader(line []byte) error {
+func versionOf(line []byte) (int, error) {
 	var h header
 	if json.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")), &h) != nil || h.Format != formatName || h.Version < 1 {
-		return errors.New("not an undo file of fieldmerge")
+		return 0, errors.New("not an undo file of fieldmerge")
 	}
 	if h.Version > formatVersion {
-		return fmt.Errorf("undo format %d needs a newer fieldmerge; this one reads up to %d", h.Version, formatVersion)
+		return 0, fmt.Errorf("undo format %d needs a newer fieldmerge; this one reads up to %d", h.Version, formatVersion)
 	}
-	return nil
-}
-
-func decodeRecord(line []byte) (Record, error) {
-	var r Record
-	if err := utiljson.Unmarshal(line, &r); err != nil {
-		return Record{}, fmt.Errorf("damaged record: %w", err)
-	}
-	if r.APIVersion == "" || r.Kind == "" || r.Resource == "" || r.Name == "" || r.UID == "" {
-		return Record{}, errors.New("damaged record: it needs apiVersion, kind, resource, name and uid")
-	}
-	return r, nil
+	return h.Version, nil
 }

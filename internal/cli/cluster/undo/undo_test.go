@@ -1,11 +1,16 @@
 package undo_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/cluster/undo"
 )
@@ -29,7 +34,7 @@ func fileWith(t *testing.T, text string) string {
 // contents names the records that count, by object, and tells of a torn line.
 func contents(t *testing.T, path string) string {
 	t.Helper()
-	file, index, err := undo.Open(path)
+	file, index, err := undo.Open(path, false, func() {})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,8 +62,8 @@ func TestFileIsReadAndContinued(t *testing.T) {
 			if got := contents(t, path); got != fmt.Sprint("[a@12 a@13 b@11] ", name == "torn") {
 				t.Errorf("got %s", got)
 			}
-			file := must(undo.Append(path))
-			must(file.Add(undo.Record{APIVersion: "v1", Kind: "Node", Resource: "nodes", Name: "c", UID: "3", ResourceVersion: "14"}))
+			file := must(undo.Append(path, func() {}))
+			must(file.Add(undo.Record{APIVersion: "v1", Kind: "Node", Resource: "nodes", Name: "c", Key: undo.Key{UID: "3", ResourceVersion: "14"}}))
 			if err := file.Close(); err != nil {
 				t.Fatal(err)
 			}
@@ -70,16 +75,13 @@ func TestFileIsReadAndContinued(t *testing.T) {
 }
 
 func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
-	const header = `{"format":"fieldmerge-undo","version":1}` + "\n"
 	for text, want := range map[string]string{
 		"kind: ConfigMap\n":                        "undo: not an undo file",
-		`{"format":"fieldmerge-undo","version":2}`: "needs a newer fieldmerge",
-		header + "{\n{}\n":                         "undo:2: damaged record",
-		header + "\n" + `{"name":"a"}`:             "undo:3: damaged record",
+		`{"format":"fieldmerge-undo","version":3}`: "needs a newer fieldmerge",
 	} {
 		path := fileWith(t, text)
-		_, _, openErr := undo.Open(path)
-		_, appendErr := undo.Append(path)
+		_, _, openErr := undo.Open(path, false, func() {})
+		_, appendErr := undo.Append(path, func() {})
 		for _, err := range []error{openErr, appendErr} {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%q: got %v, want %q", text, err, want)
@@ -88,5 +90,70 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 		if got := string(must(os.ReadFile(path))); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
+	}
+}
+
+func TestABadRecordCostsNoOther(t *testing.T) {
+	header, records, _ := strings.Cut(string(must(os.ReadFile("testdata/version-1.jsonl"))), "\n")
+	const noUID = `{"apiVersion":"v1","kind":"ComponentStatus","resource":"componentstatuses","name":"etcd-0","uid":""}`
+	path := fileWith(t, header+"\n{\n"+`{"name":"a"}`+"\n"+noUID+"\n"+records)
+	if err := must(undo.Append(path, func() {})).Close(); err != nil {
+		t.Fatal(err)
+	}
+	if got := contents(t, path); got != "[a@12 a@13 b@11] false" {
+		t.Errorf("got %s", got)
+	}
+	file, index, _ := undo.Open(path, false, func() {})
+	defer func() { _ = file.Close() }()
+	if s := index.Skipped; len(s) != 3 || !strings.Contains(s[0].Error(), "undo:2: damaged record") || !errors.Is(s[2], undo.ErrNoUID) {
+		t.Errorf("skipped %v", s)
+	}
+}
+
+func TestStatesOfVersion2(t *testing.T) {
+	file, index, err := undo.Open("testdata/version-2.jsonl", false, func() {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = file.Close() }()
+	var got []string
+	for _, place := range slices.Concat(index.Objects...) {
+		r := must(file.Read(place))
+		got = append(got, fmt.Sprint(r.Name, "@", r.ResourceVersion, " ", r.State, " ", r.Unconfirmed, " ", len(r.After), r.Absent))
+	}
+	want := []string{
+		"a@10 planned false 1 []", "a@12 written false 1 [.data.x]", "b@11 planned false 1 []", "b@11 undone false 1 []",
+		"c@13 erased false 0 []", "d@14 sending true 1 []",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAFileThatExistsBecomesPrivate(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it has no modes")
+	}
+	path := fileWith(t, "")
+	if err := errors.Join(os.Chmod(path, 0o644), must(undo.Append(path, func() {})).Close()); err != nil {
+		t.Fatal(err)
+	}
+	if mode := must(os.Stat(path)).Mode(); mode != 0o600 {
+		t.Errorf("the mode is %v", mode)
+	}
+}
+
+func TestASecondRunWaitsForTheFile(t *testing.T) {
+	path := fileWith(t, "")
+	add := func(file *undo.File, name string) {
+		must(file.Add(undo.Record{APIVersion: "v1", Kind: "Node", Resource: "nodes", Name: name, Key: undo.Key{UID: name, ResourceVersion: "1"}}))
+		if err := file.Close(); err != nil {
+			t.Error(err)
+		}
+	}
+	first := must(undo.Append(path, func() {}))
+	add(must(undo.Append(path, func() { add(first, "first") })), "second")
+	if got := contents(t, path); got != "[first@1 second@1] false" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -1,0 +1,81 @@
+package managedfields
+
+import (
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+)
+
+// isValue reports whether f is a leaf or an atomic value that a manager could have written.
+func (f *Field) isValue() bool {
+	return !f.System && !isKeyField(f) && (f.Atomic || len(f.Children) == 0)
+}
+
+// without returns a copy of f's value that lacks the fields for which drop is true.
+func (f *Field) without(drop func(*Field) bool) any {
+	switch f.Value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(f.Children))
+		for _, child := range f.Children {
+			if !drop(child) {
+				fields[*child.Element.FieldName] = child.without(drop)
+			}
+		}
+		return fields
+	case []any:
+		items := make([]any, len(f.Children))
+		for i, child := range f.Children {
+			items[i] = child.without(drop)
+		}
+		return items
+	}
+	return f.Value
+}
+
+// defaults returns the fields that hold nothing but what the server fills in. An updater
+// owns the defaults that come with its write, so owners do not tell. This takes out each
+// leaf that is not stated, and sees which of them the server puts back.
+func (o *Ownership) defaults(isStated func(*Field) bool) map[*Field]bool {
+	removed := map[*Field]bool{}
+	bare, _ := o.Root.without(func(f *Field) bool {
+		removed[f] = !f.System && !isKeyField(f) && isPlainValue(f) && !isStated(f)
+		return removed[f]
+	}).(map[string]any)
+	if o.kind != nil {
+		bare = o.kind.Default(bare)
+	}
+	defaults := map[*Field]bool{}
+	var compare func(f *Field, filled any) bool
+	compare = func(f *Field, filled any) bool {
+		isDefault := len(f.Children) > 0
+		if removed[f] {
+			isDefault = object.Equal(f.Value, filled)
+		} else {
+			for i, child := range f.Children {
+				isDefault = compare(child, childValue(filled, child, i)) && isDefault
+			}
+		}
+		if isDefault {
+			defaults[f] = true
+		}
+		return isDefault
+	}
+	compare(o.Root, bare)
+	return defaults
+}
+
+// isPlainValue is true for a leaf, and for an atomic list of scalars.
+func isPlainValue(f *Field) bool { return f.Element.FieldName != nil && !hasParts(f) }
+
+// childValue returns what another container holds in the place of child.
+func childValue(container any, child *Field, index int) any {
+	switch container := container.(type) {
+	case map[string]any:
+		if child.Element.FieldName != nil {
+			return container[*child.Element.FieldName]
+		}
+	case []any:
+		if index < len(container) {
+			return container[index]
+		}
+	}
+	return nil
+}
