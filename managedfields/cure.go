@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/refusal"
+	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
@@ -18,8 +20,10 @@ type Cure struct {
 	Forget   *ForgetOptions
 	// Omit lists empty values that the manifest must leave out from now on.
 	Omit []fieldpath.Path
-	// Effects is what the next apply does only because of the cure.
-	Effects []Difference
+	// Effects is what the next apply does only because of the cure, and Assigned has the
+	// fields that the server then fills with values of its own.
+	Effects  []Difference
+	Assigned []fieldpath.Path
 	// Deletes is true if that apply takes the last finalizer, so that the object goes.
 	Deletes bool
 }
@@ -59,8 +63,16 @@ func (s Server) checkStored(live, edited map[string]any) error {
 	return nil
 }
 
-func errRefused(refusal Refusal) error {
-	return fmt.Errorf("the server would then refuse %s: %s", fieldpath.FormatPath(refusal.Path), refusal.Message)
+// checkAccepted fails if the server would refuse the apply after a cure, or well might.
+func checkAccepted(result *Result) error {
+	if result.Refusals != nil {
+		return fmt.Errorf("the server would then refuse %s: %s", fieldpath.FormatPath(result.Refusals[0].Path), result.Refusals[0].Message)
+	}
+	write := refusal.Write{Type: cursor.TypeOf(result.objectType, nil), Object: object.WithoutManagedFields(result.Object), Live: result.Live}
+	if broken := write.BrokenReferences(); len(broken) > 0 {
+		return fmt.Errorf("the server would then refuse %s: %s", fieldpath.FormatPath(broken[0].At.Path()), broken[0].Message)
+	}
+	return nil
 }
 
 // checkEffects refuses a cure that would change a value for which mayChange is false.

@@ -58,14 +58,15 @@ func (o *Ownership) applyAgain(server Server, s *suspect, cure *Cure, before *Ow
 		return nil, err
 	}
 	result, err := server.Apply(Request{Live: cured, Object: manifest, Manager: s.applier})
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, fmt.Errorf("the next apply would fail: %w", err)
-	case result.Refusals != nil:
-		return nil, errRefused(result.Refusals[0])
+	}
+	if err := checkAccepted(result); err != nil {
+		return nil, err
 	}
 	after := Owners(result.Object, o.catalog)
 	cure.Effects, cure.Deletes = differencesOf(newOwnership(result.Live, before.Entries, o.kind), after), result.Deleted
+	cure.Assigned = result.Assigned
 	if path := object.Path(o.kind.ReplicasPath...); len(path) > 0 && touches(cure.Effects, path) {
 		return nil, errors.New("the next apply would reset the replicas")
 	}

@@ -1,6 +1,7 @@
 package managedfields
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -123,10 +124,7 @@ func (s *cureSearch) prove(r remedy) (*trial, error) {
 		if r = r.clone(); r.lift(t.planner) || r.takeAliases(t.planner) {
 			continue
 		}
-		if refusals := t.result.Refusals; refusals != nil {
-			return nil, errRefused(refusals[0])
-		}
-		return t, s.check(t)
+		return t, cmp.Or(checkAccepted(t.result), s.check(t))
 	}
 }
 
@@ -151,6 +149,7 @@ func (s *cureSearch) try(r remedy, cure *Cure) (*trial, error) {
 	t := &trial{planner: server.newPlanner(request, result), remedy: r, cure: cure}
 	t.explain()
 	cure.Effects, cure.Deletes = differencesOf(s.base.after, t.after), result.Deleted && !s.base.result.Deleted
+	cure.Assigned = slices.DeleteFunc(slices.Clone(result.Assigned), func(path fieldpath.Path) bool { return covers(s.base.result.Assigned, path) })
 	return t, nil
 }
 

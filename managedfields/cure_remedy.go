@@ -123,7 +123,7 @@ func (r *remedy) takeDropped(p *planner, path fieldpath.Path) (extended bool) {
 func (r *remedy) leaveAlone(p *planner, path fieldpath.Path) bool {
 	for depth := 1; depth <= min(len(path), 2); depth++ {
 		field := p.find.in(p.before.Root, path[:depth])
-		if field == nil || covers(r.forgotten, path) {
+		if field == nil || covers(r.forgotten, path) || covers(r.taken, path) {
 			return false
 		}
 		sent := p.sent(field)

@@ -132,6 +132,13 @@ func TestCures(t *testing.T) {
 				"m apply " + deployment("", "image: i, "+probe+"}"), "m apply " + deployment("", "image: i"),
 			},
 		},
+		"a label that the selector needs": {
+			kind: "Deployment", noCure: "the selector does not match",
+			steps: []string{
+				"old update " + deployment("", "image: i"), "m apply " + deployment("", "image: i"),
+				"m apply " + strings.Replace(deployment("", "image: i"), "metadata: {labels: {a: b}},", "", 1),
+			},
+		},
 		"a default needs no cure": {
 			kind: "Deployment", noCure: "same value again",
 			steps: []string{"old update " + deployment("", "image: i"), "m apply " + deployment("replicas: 1,", "image: i"), "m apply " + deployment("", "image: i")},

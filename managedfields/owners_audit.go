@@ -300,11 +300,13 @@ func (o *Ownership) mayBeSentEmpty(path fieldpath.Path, from int, isBuiltin bool
 			}
 			continue
 		}
-		// A built-in kind stores the entry of a map, however empty.
-		if name := *element.FieldName; i >= from && (t.Refuses(name) || isBuiltin && !t.Declares(name)) {
+		// A built-in kind stores the entry of a map however empty, but drops some retired annotations.
+		name := *element.FieldName
+		isStored := isBuiltin && !t.Declares(name) && (!strings.Contains(name, "/") || !object.IsKubernetesName(name))
+		if i >= from && (t.Refuses(name) || isStored) {
 			return false
 		}
-		t = t.Field(*element.FieldName)
+		t = t.Field(name)
 	}
 	return true
 }

@@ -50,7 +50,7 @@ func (s shell) startMutator() {
 		}
 	})
 	s.run("kubectl create configmap probe -n default --from-literal a=b --dry-run=client -o yaml | kubectl apply -f -")
-	s.eventually("kubectl label configmap probe -n default --dry-run=server -o yaml " + mutatedLabel + "=yes | grep mirror/web")
+	s.eventually(`kubectl patch configmap probe -n default --dry-run=server -o yaml -p '{"metadata":{"labels":{"` + mutatedLabel + `":"yes"}}}' | grep mirror/web`)
 }
 
 func TestMutatingAdmission(t *testing.T) {

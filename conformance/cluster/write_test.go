@@ -54,7 +54,7 @@ func TestWriteAndUndo(t *testing.T) {
 func TestConcurrentWriter(t *testing.T) {
 	s := newShell(t)
 	n := s.newNamespace("concurrent")
-	for _, name := range []string{"deleted", "extended", "relabelled", "taken"} {
+	for _, name := range []string{"deleted", "extended", "relabelled", "replaced", "taken"} {
 		n.set(name, "old", "x", "1", "team=a")
 	}
 	// Each acts between the reading of its object and the patch.
@@ -62,6 +62,7 @@ func TestConcurrentWriter(t *testing.T) {
 		"deleted":    sync.OnceFunc(func() { s.run("kubectl delete cm deleted -n concurrent") }),
 		"extended":   sync.OnceFunc(func() { n.set("extended", "old", "y", "1", "team=a"); n.set("extended", "rival", "z", "1") }),
 		"relabelled": sync.OnceFunc(func() { n.set("relabelled", "old", "x", "1", "team=b") }),
+		"replaced":   func() {},
 		"taken":      sync.OnceFunc(func() { n.set("taken", "rival", "x", "2") }),
 	}
 	relayed, _ := s.relay(func(r *http.Request) bool {
@@ -74,15 +75,16 @@ func TestConcurrentWriter(t *testing.T) {
 		return true
 	})
 	relayed.run("fieldmerge transfer cm -n concurrent -l team=a --from old --to new --write --undo-file undo").
-		prints("Wrote 2 objects; 1 needed no change; 1 had been deleted.")
+		prints("Wrote 3 objects; 1 needed no change; 1 had been deleted.")
 	n.wantOwners("extended", "new:y rival:z")
 	n.wantOwners("relabelled", "old:x")
 	n.wantOwners("taken", "new: rival:x")
 
 	n.set("extended", "later", "w", "1")
-	n.set("deleted", "other", "x", "1")
-	s.exits(2, "fieldmerge transfer --undo undo --write").reports("ConfigMap concurrent/deleted: it is not the object that was changed")
-	n.wantOwners("deleted", "other:x")
+	s.run("kubectl delete cm replaced -n concurrent")
+	n.set("replaced", "other", "x", "1")
+	s.exits(2, "fieldmerge transfer --undo undo --write").reports("ConfigMap concurrent/replaced: it is not the object that was changed")
+	n.wantOwners("replaced", "other:x")
 	n.wantOwners("extended", "later:w old:y rival:z")
 	n.wantOwners("taken", "old: rival:x")
 }

@@ -211,10 +211,11 @@ func (h *handOver) applyWithCure(manifest node, force bool) bool {
 	must(h.T, os.WriteFile(filepath.Join(h.dir, "manifest.json"), h.encode(manifest), 0o600))
 	var report struct {
 		Items []struct {
-			Cure struct {
-				Commands, Omit []string
-				Effects        []printedEffect
-				Deletes        bool
+			Assigned []string
+			Cure     struct {
+				Commands, Omit, Assigned []string
+				Effects                  []printedEffect
+				Deletes                  bool
 			}
 		}
 	}
@@ -232,7 +233,7 @@ func (h *handOver) applyWithCure(manifest node, force bool) bool {
 	default:
 		h.Fatalf("after the cure (accepted before: %t), the server says: %s\n%s", uncured != nil, step.Error.Message, story)
 	}
-	h.checkEffects(cure.Effects, uncured, step.Result, story)
+	h.checkEffects(cure.Effects, append(cure.Assigned, report.Items[0].Assigned...), uncured, step.Result, story)
 	if cure.Deletes && h.get(h.location) != nil {
 		h.Fatalf("the object is still there: %s", story)
 	}
@@ -251,7 +252,12 @@ func (h *handOver) whyUncured(plan *managedfields.Plan, manifest node) string {
 	switch {
 	case plan.NoCure == "":
 		return "no cure, a conflict with a manager at work"
+	case plan.Refusals == nil && strings.Contains(plan.NoCure, "same value again"):
+		return "no cure, the field is a default"
+	case plan.Refusals == nil && strings.Contains(plan.NoCure, "would then refuse"):
+		return "no cure, the object needs the field"
 	case plan.Refusals == nil:
+		h.Log("no cure:", plan.NoCure)
 		return "no cure, a field stays"
 	case h.isInvalid(manifest):
 		return "no cure, the manifest is refused by itself"
@@ -263,7 +269,7 @@ func (h *handOver) whyUncured(plan *managedfields.Plan, manifest node) string {
 }
 
 // checkEffects requires what was promised and, if the apply worked without the cure, nothing else.
-func (h *handOver) checkEffects(effects []printedEffect, uncured, cured node, story string) {
+func (h *handOver) checkEffects(effects []printedEffect, assigned []string, uncured, cured node, story string) {
 	h.Helper()
 	promised, stored := map[string]bool{}, managedfields.Owners(cured, h.catalog)
 	for _, effect := range effects {
@@ -276,7 +282,8 @@ func (h *handOver) checkEffects(effects []printedEffect, uncured, cured node, st
 			h.Fatalf("not as promised: %v\n%s\nstored: %s", effect, story, h.encode(cured))
 		}
 	}
-	if got := h.differences(uncured, cured); uncured != nil && !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(maps.Keys(promised))) {
+	got := slices.DeleteFunc(h.differences(uncured, cured), func(path string) bool { return slices.Contains(assigned, path) && !promised[path] })
+	if uncured != nil && !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(maps.Keys(promised))) {
 		h.Fatalf("the cure changed %s, and promised %v\n%s", got, effects, story)
 	}
 }
@@ -293,6 +300,7 @@ func (h *handOver) cureFindings(manifest node) {
 	type finding struct {
 		Rule, Manager, Cure, NoCure string
 		Effects                     []printedEffect
+		Assigned                    []string
 	}
 	var before, after struct{ Findings []finding }
 	line := fmt.Sprintf("fieldmerge managers %s/%s", strings.TrimSuffix(h.kind.Plural+"."+h.kind.Version+"."+h.kind.Group, "."), filepath.Base(h.location)) + h.flags()
@@ -300,7 +308,7 @@ func (h *handOver) cureFindings(manifest node) {
 	live = h.get(h.location)
 	uncured := h.dryRun(h.location, manifest, false)
 	var effects []printedEffect
-	var commands []string
+	var commands, assigned []string
 	for _, f := range before.Findings {
 		if f.Cure == "" {
 			h.counts["findings: no cure"]++
@@ -308,7 +316,7 @@ func (h *handOver) cureFindings(manifest node) {
 			continue
 		}
 		h.counts["findings: cured"]++
-		commands, effects = append(commands, f.Cure), append(effects, f.Effects...)
+		commands, effects, assigned = append(commands, f.Cure), append(effects, f.Effects...), append(assigned, f.Assigned...)
 	}
 	h.runCures(commands...)
 	story := fmt.Sprintf("%s\nlive: %s\nmanifest: %s", commands, h.encode(live), h.encode(manifest))
@@ -319,7 +327,7 @@ func (h *handOver) cureFindings(manifest node) {
 	if step.Result == nil {
 		h.Fatalf("after the cure, the server says: %s\n%s", step.Error.Message, story)
 	}
-	h.checkEffects(effects, uncured, step.Result, story)
+	h.checkEffects(effects, assigned, uncured, step.Result, story)
 	h.shell(line, &after)
 	for _, f := range after.Findings {
 		if !slices.ContainsFunc(before.Findings, func(old finding) bool { return old.Cure == "" && old.Rule == f.Rule && old.Manager == f.Manager }) {

@@ -105,6 +105,13 @@ func (m *margin) cure(cure *managedfields.Cure, commands []string, isBlocked boo
 	for _, effect := range effects {
 		m.effect(effect)
 	}
+	m.assigned("    ", cure.Assigned)
+}
+
+func (m *margin) assigned(indent string, paths []fieldpath.Path) {
+	for _, path := range paths {
+		m.add(indent+m.painter.Paint(term.Faint, "? "+fieldpath.FormatPath(path)), "assigned by the server")
+	}
 }
 
 func (m *margin) effect(d managedfields.Difference) {
@@ -132,6 +139,7 @@ type cureRecord struct {
 	Commands []string           `json:"commands"`
 	Omit     []string           `json:"omit,omitempty"`
 	Effects  []differenceRecord `json:"effects,omitempty"`
+	Assigned []string           `json:"assigned,omitempty"`
 	Deletes  bool               `json:"deletes,omitempty"`
 }
 
@@ -139,6 +147,9 @@ func (o Output) cureRecord(obj *manifest.Object, where input.Whereabouts, cure *
 	record := &cureRecord{Commands: o.commands(where, cure), Effects: differenceRecords(o.Masker(obj.Content), cure.Effects), Deletes: cure.Deletes}
 	for _, path := range cure.Omit {
 		record.Omit = append(record.Omit, fieldpath.FormatPath(path))
+	}
+	for _, path := range cure.Assigned {
+		record.Assigned = append(record.Assigned, fieldpath.FormatPath(path))
 	}
 	return record
 }

@@ -57,6 +57,7 @@ type findingRecord struct {
 	Message  string                    `json:"message"`
 	Cure     string                    `json:"cure"`
 	Effects  []differenceRecord        `json:"effects,omitempty"`
+	Assigned []string                  `json:"assigned,omitempty"`
 	NoCure   string                    `json:"noCure,omitempty"`
 }
 
@@ -104,7 +105,7 @@ func (r *Managers) addFinding(obj *manifest.Object, f managedfields.Finding) {
 	m.add(strings.TrimSuffix(term.Wrap(term.Escape(record.Message), "  ", m.columns), "\n"))
 	if m.noCure(f.NoCure); f.Cure != nil {
 		cure := r.cureRecord(obj, where, f.Cure)
-		record.Cure, record.Effects = cure.Commands[0], cure.Effects
+		record.Cure, record.Effects, record.Assigned = cure.Commands[0], cure.Effects, cure.Assigned
 		m.cure(f.Cure, cure.Commands, false)
 		r.inFiles = r.inFiles || !where.InCluster
 	}

@@ -60,9 +60,7 @@ func (r *Plans) text(p Prediction) string {
 	case p.Plan.Deleted:
 		t.add("  The object is being deleted, and has no finalizer left, so it goes.")
 	default:
-		for _, path := range p.Plan.Assigned {
-			t.add("  "+t.painter.Paint(term.Faint, "? "+fieldpath.FormatPath(path)), "assigned by the server")
-		}
+		t.assigned("  ", p.Plan.Assigned)
 	}
 	if cure := p.Plan.Cure; cure != nil {
 		where := r.Where(p.Live)

@@ -107,7 +107,7 @@ func WithoutManagedFields(obj map[string]any, others ...string) map[string]any {
 	return obj
 }
 
-// IsKubernetesName reports whether the name of a finalizer is one of Kubernetes' own: it
+// IsKubernetesName reports whether the name of a finalizer or annotation is one of Kubernetes' own: it
 // has no domain, or one that the project reserves.
 func IsKubernetesName(name string) bool {
 	domain, _, hasDomain := strings.Cut(name, "/")

@@ -35,7 +35,7 @@ func (w Write) change() *change {
 // too does not count, since the server stored that.
 func (w Write) Faults() []cursor.Fault {
 	c := w.change()
-	c.faults = slices.DeleteFunc(check(c.Place, InMetadata(w.Type, w.Object, w.Live)), isOverlooked)
+	c.faults = slices.DeleteFunc(check(rules, c.Place, InMetadata(w.Type, w.Object, w.Live)), isOverlooked)
 	if w.Type.Name() == autoscaling+"HorizontalPodAutoscaler" {
 		checkScalingPolicies(c)
 	}
@@ -43,7 +43,7 @@ func (w Write) Faults() []cursor.Fault {
 		return c.faults
 	}
 	if c.faults != nil {
-		old := check(&cursor.Place{Value: w.Live, Type: w.Type}, nil)
+		old := check(rules, &cursor.Place{Value: w.Live, Type: w.Type}, nil)
 		c.faults = slices.DeleteFunc(c.faults, func(f cursor.Fault) bool { return slices.ContainsFunc(old, f.Equals) })
 	}
 	if w.changesOfImmutable() == nil {
@@ -98,7 +98,7 @@ func (w Write) StatusFaults() []cursor.Fault {
 	return c.faults
 }
 
-func check(at *cursor.Place, faults []cursor.Fault) []cursor.Fault {
+func check(rules map[string]func(*checker), at *cursor.Place, faults []cursor.Fault) []cursor.Fault {
 	if v, isMap := at.Value.(map[string]any); isMap {
 		if rule := rules[at.Type.Name()]; rule != nil {
 			c := &checker{Place: at, fields: v, faults: faults}
@@ -109,7 +109,7 @@ func check(at *cursor.Place, faults []cursor.Fault) []cursor.Fault {
 	for child := range at.Children() {
 		// A status is written by programs, and checked by other rules than a spec.
 		if child.Name != "status" && child.Name != "openAPIV3Schema" && object.ShapeOf(child.Value)&object.ScalarShapes == 0 {
-			faults = check(child, faults)
+			faults = check(rules, child, faults)
 		}
 	}
 	return faults

@@ -123,6 +123,14 @@ func (v *Validator) visit(run *validation, at *cursor.Place, old any, hasOld boo
 	case map[string]any:
 		before, _ := old.(map[string]any)
 		v.visitFields(run, at, before)
+		// A write to the status is spared this check.
+		if s.isResource() && at.Parent != nil && !cursor.HasPrefix(at.IndexedPath(), object.Path("status")) {
+			for _, name := range []string{"apiVersion", "kind"} {
+				if object.IsEmpty(at.Field(name).Value) {
+					run.report(cursor.Required, at.Field(name), "an embedded resource needs it", at)
+				}
+			}
+		}
 	case []any:
 		before, _ := old.([]any)
 		v.visitItems(run, at, before)
