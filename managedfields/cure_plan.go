@@ -107,7 +107,7 @@ func (s *cureSearch) remove(fields []*Field) {
 	case err == nil:
 		s.best = t
 	case len(fields) == 1 || s.trials >= maxTrials:
-		s.failures = append(s.failures, fmt.Sprintf("%s stays: %v", words.Some(pathTexts(pathsOf(fields)), 1), err))
+		s.failures = append(s.failures, fmt.Sprintf("%s stays: %v", words.Some(each(each(fields, (*Field).Path), pathText), 1), err))
 	default:
 		s.remove(fields[:len(fields)/2])
 		s.remove(fields[len(fields)/2:])
@@ -181,12 +181,4 @@ func (s *cureSearch) shortened() *Cure {
 		return &whole
 	}
 	return cure
-}
-
-func pathsOf(fields []*Field) []fieldpath.Path {
-	paths := make([]fieldpath.Path, len(fields))
-	for i, field := range fields {
-		paths[i] = field.Path()
-	}
-	return paths
 }

@@ -1,7 +1,6 @@
 package managedfields
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
@@ -190,8 +189,4 @@ func (l entryList) all() *fieldpath.Set {
 		all = all.Union(entry.Fields)
 	}
 	return all
-}
-
-func sortedByOwner(entries []Entry) []Entry {
-	return slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return cmp.Compare(a.owner(), b.owner()) })
 }

@@ -98,6 +98,12 @@ func SortEntries(entries []Entry) {
 	})
 }
 
+func sortedByOwner(entries []Entry) []Entry {
+	return slices.SortedFunc(slices.Values(entries), func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(a.Manager, b.Manager), cmp.Compare(a.Operation, b.Operation), cmp.Compare(a.Subresource, b.Subresource), cmp.Compare(a.APIVersion, b.APIVersion))
+	})
+}
+
 // Entries reads an object's managedFields, in their stored order. If some are
 // damaged, it returns the sound ones together with an [EntryErrors]. As on the
 // server, list keys above 2^53 are rounded.

@@ -148,6 +148,19 @@ func (f *Field) Path() fieldpath.Path {
 // Within returns the atomic value that f is a part of, or nil.
 func (f *Field) Within() *Field { return f.within }
 
+// AllOwners returns everyone who owns f or a part of it.
+func (f *Field) AllOwners() (owners []*Entry) {
+	f.walk(func(part *Field) bool {
+		for _, owner := range part.Owners {
+			if !slices.Contains(owners, owner) {
+				owners = append(owners, owner)
+			}
+		}
+		return !part.Atomic
+	})
+	return owners
+}
+
 // isUnit reports whether f is a unit of ownership: a path that somebody holds,
 // or a value without parts that somebody could hold.
 func (f *Field) isUnit() bool {

@@ -247,7 +247,7 @@ func (o *Ownership) unmatchedPaths() []suspect {
 		if rekeyed != nil {
 			findings = append(findings, suspect{rekeys: true, Finding: Finding{
 				Rule: RuleUnmatchedPath, Manager: manager, Transfer: o.restating(manager, rekeyed),
-				Message: fmt.Sprintf("%q names list items by their former keys: %s", manager, strings.Join(pathTexts(renamed), ", ")),
+				Message: fmt.Sprintf("%q names list items by their former keys: %s", manager, strings.Join(each(renamed, pathText), ", ")),
 			}})
 		}
 		if lost != nil {
@@ -257,19 +257,11 @@ func (o *Ownership) unmatchedPaths() []suspect {
 			}
 			findings = append(findings, suspect{Finding: Finding{
 				Rule: RuleUnmatchedPath, Manager: manager, Forget: cure,
-				Message: fmt.Sprintf("%q owns what the object does not hold: %s%s", manager, strings.Join(pathTexts(lost), ", "), advice),
+				Message: fmt.Sprintf("%q owns what the object does not hold: %s%s", manager, strings.Join(each(lost, pathText), ", "), advice),
 			}})
 		}
 	}
 	return findings
-}
-
-func pathTexts(paths []fieldpath.Path) []string {
-	texts := make([]string, len(paths))
-	for i, path := range paths {
-		texts[i] = fieldpath.FormatPath(path)
-	}
-	return texts
 }
 
 // reportable leaves out the claims that healthy writes leave, and that would be back after

@@ -42,6 +42,15 @@ func ParsePattern(text string) (Pattern, error) {
 // String returns the text that the pattern was read from.
 func (p Pattern) String() string { return p.text }
 
+// MarshalText returns the text that the pattern was read from.
+func (p Pattern) MarshalText() ([]byte, error) { return []byte(p.text), nil }
+
+// UnmarshalText is [ParsePattern].
+func (p *Pattern) UnmarshalText(text []byte) (err error) {
+	*p, err = ParsePattern(string(text))
+	return err
+}
+
 // Covers reports whether path is, or lies below, a path that p matches.
 func (p Pattern) Covers(path fieldpath.Path) bool {
 	for _, element := range path {

@@ -1,22 +1,21 @@
 package managedfields
 
 import (
-	"cmp"
 	"errors"
 	"maps"
-	"slices"
 	"sync"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
-	"github.com/fieldmerge/fieldmerge/openapi"
+	"github.com/fieldmerge/fieldmerge/internal/kube/record"
 )
 
 // Plan says what a write does to each field, and why.
 type Plan struct {
+	Outcome Outcome
 	// Object is what the server stores. It is nil if there is a Conflict.
 	Object map[string]any
-	// Unchanged is true if the live object keeps all its values and owners.
+	// Unchanged is that of the [Result].
 	Unchanged bool
 	// Conflict is the server's refusal, if any. Changes then holds only the
 	// conflicts, since nothing else happens.
@@ -41,6 +40,42 @@ type Plan struct {
 	NoCure string
 	// Release, if set, is the transfer of a Cure that removes fields which others keep.
 	Release *TransferOptions
+
+	identity record.Identity
+}
+
+// Outcome is what a write does to an object, in a word.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeCreated   Outcome = "created"
+	OutcomeChanged   Outcome = "changed"
+	OutcomeUnchanged Outcome = "unchanged"
+	OutcomeDeleted   Outcome = "deleted"
+	OutcomeConflict  Outcome = "conflict"
+	OutcomeRefused   Outcome = "refused"
+)
+
+func (r *Result) outcome() Outcome {
+	switch {
+	case r.Refusals != nil:
+		return OutcomeRefused
+	case r.Deleted:
+		return OutcomeDeleted
+	case r.Live == nil:
+		return OutcomeCreated
+	case r.Unchanged:
+		return OutcomeUnchanged
+	}
+	return OutcomeChanged
+}
+
+func (r *Result) identity() record.Identity {
+	return record.Identity{
+		APIVersion: r.kind.APIVersion(), Kind: r.kind.Kind,
+		Namespace: object.String(r.Object, "metadata", "namespace"), Name: object.String(r.Object, "metadata", "name"),
+	}
 }
 
 // Action is what happens to a field.
@@ -123,7 +158,7 @@ func (s Server) PlanApply(request Request) (*Plan, error) {
 		plan.Warnings = append(plan.Warnings, p.migrationWarnings()...)
 	} else {
 		p.contest(conflict.Conflicts, ActionConflict, "")
-		plan = &Plan{Conflict: conflict, Refusals: result.Refusals, Changes: p.changes, Warnings: p.warnings()}
+		plan = &Plan{Outcome: OutcomeConflict, identity: result.identity(), Conflict: conflict, Refusals: result.Refusals, Changes: p.changes, Warnings: p.warnings()}
 	}
 	p.addCure(plan, request)
 	return plan, nil
@@ -162,7 +197,7 @@ type planner struct {
 }
 
 func (s Server) newPlanner(request Request, result *Result) *planner {
-	s.Catalog = cmp.Or(s.Catalog, openapi.Builtin())
+	s = s.withDefaults()
 	sent := object.Clone(request.Object)
 	if request.Subresource == subresourceScale {
 		sent = map[string]any{}
@@ -197,11 +232,11 @@ func (p *planner) explain() {
 
 func (p *planner) plan() *Plan {
 	p.explain()
-	before := slices.Clone(p.result.Before)
-	SortEntries(before)
 	return &Plan{
+		Outcome:   p.result.outcome(),
+		identity:  p.result.identity(),
 		Object:    p.result.Object,
-		Unchanged: p.result.Live != nil && !p.result.Deleted && len(p.result.Assigned)+len(p.changes) == 0 && sameButForTimes(before, p.result.After),
+		Unchanged: p.result.Unchanged,
 		Refusals:  p.result.Refusals,
 		Assigned:  p.result.Assigned,
 		Deleted:   p.result.Deleted,

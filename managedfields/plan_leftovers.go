@@ -19,13 +19,19 @@ func (p *planner) leftoverWarnings() (all []Warning) {
 	for _, key := range p.formerStringData() {
 		all = append(all, warning(WarnStringData, key.Path(), "it stays, though you dropped it from .stringData"))
 	}
+	waiting := p.waitingFinalizers()
 	for _, f := range p.highestDropped(p.heldByOwnUpdates()) {
-		all = append(all, warning(WarnOwnUpdate, f.Path(), "the manifest lacks it, but it stays: %q wrote it by an update, which no apply undoes", p.request.Manager))
+		if !slices.Contains(waiting, f) {
+			all = append(all, warning(WarnOwnUpdate, f.Path(), "the manifest lacks it, but it stays: %q wrote it by an update, which no apply undoes", p.request.Manager))
+		}
 	}
-	for _, finalizer := range p.waitingFinalizers() {
+	for _, finalizer := range waiting {
 		holder := "nobody owns"
 		if others := p.others(finalizer); len(others) > 0 {
 			holder = "is held by " + words.Quoted(managersOf(others))
+			if slices.ContainsFunc(others, p.isOwnUpdate) {
+				holder += " through an update, which no apply undoes"
+			}
 		}
 		all = append(all, warning(WarnFinalizer, finalizer.Path(), "the object is being deleted and waits for this finalizer, which %s", holder))
 	}
@@ -33,11 +39,7 @@ func (p *planner) leftoverWarnings() (all []Warning) {
 }
 
 func managersOf(entries []Entry) []string {
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Manager
-	}
-	return slices.Compact(names)
+	return slices.Compact(each(entries, func(e Entry) string { return e.Manager }))
 }
 
 // leftBehind finds such fields as rollingUpdate beside a type that is no longer

@@ -56,6 +56,9 @@ type Request struct {
 type Result struct {
 	// Object is what the server stores, with its managedFields.
 	Object map[string]any
+	// Unchanged is true if the server accepts the write, and the live object keeps all
+	// its values and owners.
+	Unchanged bool
 	// Live is the live object as the server reads it, at the version of Object
 	// and without managedFields. It is nil after a create.
 	Live map[string]any
@@ -116,12 +119,16 @@ func (s Server) Update(request Request) (*Result, error) {
 	return s.predict(request, OperationUpdate)
 }
 
-func (s Server) predict(request Request, operation Operation) (*Result, error) {
+func (s Server) withDefaults() Server {
 	s.Catalog = cmp.Or(s.Catalog, openapi.Builtin())
 	if s.Now == nil {
 		s.Now = time.Now
 	}
-	w, err := s.newWrite(request, operation)
+	return s
+}
+
+func (s Server) predict(request Request, operation Operation) (*Result, error) {
+	w, err := s.withDefaults().newWrite(request, operation)
 	if err != nil {
 		return nil, err
 	}

@@ -71,6 +71,8 @@ func (w *write) store() error {
 		w.result.Object = w.storeCustom()
 	}
 	w.result.Deleted = len(w.result.Refusals) == 0 && isFinalized(w.result.Object)
+	w.result.Unchanged = w.live != nil && w.result.Refusals == nil && w.result.Assigned == nil && !w.result.Deleted && w.damaged == nil &&
+		sameButForTimes(sortedByOwner(w.liveEntries), sortedByOwner(w.result.After)) && object.Equal(w.result.Object, w.result.Live)
 	return setEntries(w.result.Object, w.result.After)
 }
 

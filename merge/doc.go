@@ -8,7 +8,8 @@
 // decided: the writer takes whatever it changed, and never conflicts.
 //
 // Managers may use different API versions. Each set is read in its own version,
-// to which a [Converter] turns the object.
+// to which a [Converter] turns the object. An API with one version needs none: the zero
+// [Updater] serves it. Store the [fieldpath.ManagedFields] beside the object, as JSON.
 //
 // By default the results are those of sigs.k8s.io/structured-merge-diff, faults
 // included, so that servers of both kinds can share one store. See

@@ -104,7 +104,10 @@ func (r *request) convert(object *typed.TypedValue, version fieldpath.APIVersion
 
 func (r *request) mustConvert(object *typed.TypedValue, version fieldpath.APIVersion) (*typed.TypedValue, error) {
 	if r.Converter == nil {
-		return nil, errors.New("the Updater has no Converter")
+		if version != r.version {
+			return nil, fmt.Errorf("the Updater has no Converter, so it cannot serve version %q beside %q", r.version, version)
+		}
+		return object, nil
 	}
 	converted, err := r.Converter.Convert(object, version)
 	if err != nil {

@@ -18,6 +18,7 @@ type Converter interface {
 
 // An UpdaterBuilder holds the options of an [Updater].
 type UpdaterBuilder struct {
+	// Converter may be nil if every request is at the same version.
 	Converter Converter
 
 	// IgnoreFilter says, for each version, which fields are tracked. The others

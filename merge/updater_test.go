@@ -208,3 +208,21 @@ func TestConcurrentRequests(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUpdaterWithoutAConverterServesOneVersion(t *testing.T) {
+	var updater merge.Updater
+	live, _ := typed.DeducedParseableType.FromYAML("{}")
+	var owners fieldpath.ManagedFields
+	for _, text := range []typed.YAMLObject{"{a: 1, b: 1}", "{a: 2}"} {
+		config, err := typed.DeducedParseableType.FromYAML(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if live, owners, err = updater.Apply(live, config, "v1", owners, "m", false); err != nil || !value.Equals(live.AsValue(), config.AsValue()) {
+			t.Fatalf("%s: %v", text, err)
+		}
+	}
+	if _, _, err := updater.Update(live, live, "v2", owners, "other"); !strings.Contains(fmt.Sprint(err), `cannot serve version "v2" beside "v1"`) {
+		t.Errorf("at a second version: %v", err)
+	}
+}

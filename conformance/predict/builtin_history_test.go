@@ -49,7 +49,7 @@ func TestEveryStableKindHasATemplate(t *testing.T) {
 func TestRandomHistoriesOfBuiltinKinds(t *testing.T) {
 	file := readYAML(t, "testdata/templates.yaml")
 	templates, outcomes := object.Maps(file, "kinds"), map[string]int{}
-	weights := 0
+	weights, skipped := 0, &skips{}
 	for _, template := range templates {
 		weights += weightOf(template)
 	}
@@ -68,12 +68,14 @@ func TestRandomHistoriesOfBuiltinKinds(t *testing.T) {
 						client: newClient(t), dice: dice{rand.New(rand.NewPCG(seed, uint64(i)))}, kind: kind, name: fmt.Sprint("seed-", seed),
 						template: template, metadata: object.Map(file, "metadata"), manifests: map[string]node{},
 					}
+					h.skips = skipped
 					h.run(namespace, outcomes)
 				})
 			}
 		})
 	}
 	t.Log(outcomes)
+	skipped.check(t)
 	if steps := outcomes["steps"]; !t.Failed() && steps >= 1000 && (outcomes["stored"] < steps/2 || outcomes[recorded.ClassValidation] < steps/20) {
 		t.Errorf("the histories show little: %v", outcomes)
 	}

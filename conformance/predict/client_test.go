@@ -36,6 +36,8 @@ type client struct {
 	http *http.Client
 	// respells is for a server that spells FieldsV1 in the v7 dialect.
 	respells bool
+	// skips, if set, holds NeedsApply to each answer too.
+	skips *skips
 }
 
 func newClient(t *testing.T) client {
@@ -192,6 +194,7 @@ func (c client) check(catalog *openapi.Catalog, location string, step recorded.S
 	sent := time.Now().Truncate(time.Second)
 	c.send(location, &step)
 	answered := time.Now()
+	c.skips.add(c, catalog, step)
 	if step.ErrorClass == classValueCheck || step.ErrorClass == classCrash {
 		return step
 	}

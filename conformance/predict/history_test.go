@@ -39,12 +39,14 @@ func TestRandomHistories(t *testing.T) {
 		histories = append(histories, h)
 	}
 	var mutex sync.Mutex
-	outcomes := map[string]int{}
+	outcomes, skipped := map[string]int{}, &skips{}
 	t.Run("seed", func(t *testing.T) {
 		for _, h := range histories {
 			t.Run(fmt.Sprint(h.seed), func(t *testing.T) {
 				t.Parallel()
-				h.run(newClient(t), nil, recorded.Release)
+				c := newClient(t)
+				c.skips = skipped
+				h.run(c, nil, recorded.Release)
 				mutex.Lock()
 				defer mutex.Unlock()
 				for outcome, count := range h.outcomes {
@@ -54,6 +56,7 @@ func TestRandomHistories(t *testing.T) {
 		}
 	})
 	t.Log(outcomes)
+	skipped.check(t)
 	if outcomes["stored"] < outcomes["steps"]/2 {
 		t.Errorf("the server refused most steps, so they show little: %v", outcomes)
 	}

@@ -31,8 +31,10 @@ A scenario names a merge schema or a CRD, and lists steps:
     expect:
       conflicts: {alice: [.spec.size]}
 
-A step is an apply, forceApply, update, extractApply or changeSchema. It may
-expect an object, owners, conflicts, error, changed, fieldsV1 or versions.`,
+A step is an apply, forceApply, update, extractApply, changeSchema or repair. It
+may expect an object, owners, conflicts, error, changed, fieldsV1 or versions.
+With "server: true" the steps run as on an API server, with defaults, pruning,
+subresources and refusals.`,
 		Example: `  fieldmerge play examples/optional-key.yaml
   fieldmerge play scenarios/ -o json`,
 		Args: cobra.MinimumNArgs(1),
@@ -53,7 +55,7 @@ func (a *app) play(paths []string, out view.Output) error {
 // playScenario goes on after a failed expectation, to show where it leads.
 func playScenario(scenario *fixture.Scenario) (view.Played, error) {
 	played := view.Played{Scenario: scenario, Name: scenario.Name, Passed: true}
-	state, err := scenario.Start(engine.New)
+	state, err := scenario.Start(engine.For(scenario))
 	for i := 0; i < len(scenario.Steps) && err == nil; i++ {
 		var got fixture.Outcome
 		if state, got, err = state.Do(scenario.Steps[i]); err == nil {

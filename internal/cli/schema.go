@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/cluster"
 	"github.com/fieldmerge/fieldmerge/internal/cli/input"
+	"github.com/fieldmerge/fieldmerge/internal/served"
 	"github.com/fieldmerge/fieldmerge/selector"
 )
 
@@ -47,10 +48,10 @@ func (a *app) saveSchemas(ctx context.Context, c *input.Connection, terms string
 	}
 	defer a.Progress.Clear()
 	var documents [][]byte
-	versions := c.Discovery.VersionsOf(resources)
+	versions := served.VersionsOf(c.Discovery.Catalog, resources)
 	for i, gv := range versions {
 		a.Progress.Show(func() string { return fmt.Sprintf("reading schemas: %d of %d", i+1, len(versions)) })
-		switch document, err := c.Client.OpenAPI(ctx, gv); {
+		switch document, err := c.Client.Served().OpenAPI(ctx, gv); {
 		case cluster.IsFatal(err):
 			return err
 		case err != nil:
@@ -62,7 +63,7 @@ func (a *app) saveSchemas(ctx context.Context, c *input.Connection, terms string
 	if len(documents) == 0 {
 		return errors.New("the cluster gave no OpenAPI v3 document")
 	}
-	bundle, err := c.Client.Bundle(documents, len(documents) == len(versions))
+	bundle, err := c.Client.Served().Bundle(ctx, documents, len(documents) == len(versions))
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 
+	"github.com/fieldmerge/fieldmerge/internal/served"
 	"github.com/fieldmerge/fieldmerge/selector"
 )
 
@@ -57,7 +57,7 @@ func (c *Client) Discover() (Discovery, error) {
 	case err != nil || len(lists) == 0:
 		return Discovery{}, fmt.Errorf("%s does not answer like a Kubernetes API server", c.Server)
 	}
-	found := Discovery{Catalog: catalogOf(groups, lists)}
+	found := Discovery{Catalog: served.Resources(groups, lists)}
 	for gv, cause := range failed {
 		if errors.As(cause, new(discovery.StaleGroupVersionError)) {
 			cause = errors.New("the server cannot get its list of resources")
@@ -66,28 +66,4 @@ func (c *Client) Discover() (Discovery, error) {
 	}
 	slices.SortFunc(found.Failed, func(a, b GroupError) int { return cmp.Compare(a.GroupVersion.String(), b.GroupVersion.String()) })
 	return found, nil
-}
-
-// catalogOf keeps the order of the groups, and puts the preferred version of each first.
-func catalogOf(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) (catalog selector.Catalog) {
-	served := map[string][]metav1.APIResource{}
-	for _, list := range lists {
-		served[list.GroupVersion] = slices.SortedFunc(slices.Values(list.APIResources), func(a, b metav1.APIResource) int { return cmp.Compare(a.Name, b.Name) })
-	}
-	for _, group := range groups {
-		for _, version := range slices.Insert(group.Versions, 0, group.PreferredVersion) {
-			for _, r := range served[version.GroupVersion] {
-				if strings.Contains(r.Name, "/") {
-					continue // a subresource
-				}
-				catalog = append(catalog, selector.Resource{
-					Group: group.Name, Version: version.Version, Preferred: version == group.PreferredVersion,
-					Plural: r.Name, Singular: cmp.Or(r.SingularName, strings.ToLower(r.Kind)), Kind: r.Kind,
-					ShortNames: r.ShortNames, Categories: r.Categories, Verbs: r.Verbs, Namespaced: r.Namespaced,
-				})
-			}
-			delete(served, version.GroupVersion)
-		}
-	}
-	return catalog
 }

@@ -198,7 +198,7 @@ func TestWatchThatIsForbiddenEnds(t *testing.T) {
 
 func TestARefusalOfOpenAPIKeepsItsReason(t *testing.T) {
 	client := scripted(t, exchange{request: "GET /openapi/v3/api/v1", status: 403, body: failure(403, "Forbidden", "")})
-	if _, err := client.OpenAPI(t.Context(), configMaps.GroupVersion()); err == nil || !strings.HasSuffix(err.Error(), "Forbidden!") {
+	if _, err := client.Served().OpenAPI(t.Context(), configMaps.GroupVersion()); err == nil || !strings.HasSuffix(err.Error(), "Forbidden!") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -146,7 +146,7 @@ func (l *Live) fetchAll(ctx context.Context, manifests []*manifest.Object) ([]*m
 	if err != nil {
 		return nil, nil, err
 	}
-	served, errs := l.Client.Schemas(ctx, l.Discovery, slices.Collect(maps.Values(resources)))
+	served, errs := l.Client.Served().Schemas(ctx, l.Discovery.Catalog, slices.Collect(maps.Values(resources)))
 	return slices.DeleteFunc(objects, func(obj *manifest.Object) bool { return obj == nil }), served, errors.Join(errs...)
 }
 

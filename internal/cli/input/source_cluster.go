@@ -102,7 +102,7 @@ func (s *Source) ServedSchemas(ctx context.Context) (*openapi.Catalog, error) {
 	for _, target := range s.plan.Targets {
 		resources = append(resources, target.Resource)
 	}
-	catalog, errs := s.Client.Schemas(ctx, s.Discovery, resources)
+	catalog, errs := s.Client.Served().Schemas(ctx, s.Discovery.Catalog, resources)
 	for _, err := range errs {
 		if cluster.IsFatal(err) {
 			return nil, err

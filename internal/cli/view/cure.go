@@ -6,7 +6,6 @@ import (
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/cli/input"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
-	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/managedfields"
 )
 
@@ -64,7 +63,7 @@ func (o Output) ForgetCommand(where input.Whereabouts, options *managedfields.Fo
 
 // commands returns the steps of a cure, in the place where its object was found.
 func (o Output) commands(where input.Whereabouts, cure *managedfields.Cure) []string {
-	commands := []string{}
+	var commands []string
 	if cure.Transfer != nil {
 		commands = append(commands, o.transferCommand(where, cure.Transfer))
 	}
@@ -133,23 +132,4 @@ func (m *margin) noCure(reason string) {
 	if reason != "" {
 		m.add(strings.TrimSuffix(term.Wrap("no cure: "+term.Escape(m.masker.Message(reason)), "  ", m.columns), "\n"))
 	}
-}
-
-type cureRecord struct {
-	Commands []string           `json:"commands"`
-	Omit     []string           `json:"omit,omitempty"`
-	Effects  []differenceRecord `json:"effects,omitempty"`
-	Assigned []string           `json:"assigned,omitempty"`
-	Deletes  bool               `json:"deletes,omitempty"`
-}
-
-func (o Output) cureRecord(obj *manifest.Object, where input.Whereabouts, cure *managedfields.Cure) *cureRecord {
-	record := &cureRecord{Commands: o.commands(where, cure), Effects: differenceRecords(o.Masker(obj.Content), cure.Effects), Deletes: cure.Deletes}
-	for _, path := range cure.Omit {
-		record.Omit = append(record.Omit, fieldpath.FormatPath(path))
-	}
-	for _, path := range cure.Assigned {
-		record.Assigned = append(record.Assigned, fieldpath.FormatPath(path))
-	}
-	return record
 }

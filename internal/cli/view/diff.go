@@ -3,8 +3,8 @@ package view
 import (
 	"cmp"
 
-	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/record"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/managedfields"
@@ -50,38 +50,15 @@ func (r *Diff) Close(failed int) (found bool, err error) {
 }
 
 type diffRecord struct {
-	Identity `json:",inline"`
-	Changes  []differenceRecord `json:"changes"`
-}
-
-// differenceRecord has a side's value and owners only if the field is there.
-type differenceRecord struct {
-	Type      managedfields.DifferenceType `json:"type"`
-	Path      string                       `json:"path"`
-	Old       *any                         `json:"old,omitempty"`
-	New       *any                         `json:"new,omitempty"`
-	OldOwners *[]ownerRecord               `json:"oldOwners,omitempty"`
-	NewOwners *[]ownerRecord               `json:"newOwners,omitempty"`
+	record.Identity `json:",inline"`
+	Changes         []record.Difference `json:"changes"`
 }
 
 func (r *Diff) record(c Comparison) *diffRecord {
 	obj := cmp.Or(c.After, c.Before)
-	return &diffRecord{Identity: identityOf(obj), Changes: differenceRecords(r.Masker(obj.Content), c.Differences)}
-}
-
-func differenceRecords(masker term.Masker, differences []managedfields.Difference) (records []differenceRecord) {
-	owners := func(field *managedfields.Field) *[]ownerRecord {
-		if field == nil {
-			return nil
-		}
-		records := ownerRecords(ownersWithin(field))
-		return &records
+	differences := &diffRecord{Identity: identityOf(obj)}
+	for i := range c.Differences {
+		differences.Changes = append(differences.Changes, record.OfDifference(&c.Differences[i], r.Masker(obj.Content).Value))
 	}
-	for _, d := range differences {
-		records = append(records, differenceRecord{
-			Type: d.Type, Path: fieldpath.FormatPath(d.Path()),
-			Old: valueRecord(masker, d.Path(), d.Old), New: valueRecord(masker, d.Path(), d.New), OldOwners: owners(d.Old), NewOwners: owners(d.New),
-		})
-	}
-	return records
+	return differences
 }

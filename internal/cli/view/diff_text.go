@@ -116,18 +116,9 @@ func (p diffPrinter) notes(d managedfields.Difference) []string {
 	return notes
 }
 
-// ownersWithin returns everyone who owns field or a part of it.
 func ownersWithin(field *managedfields.Field) []*managedfields.Entry {
 	if field == nil {
 		return nil
 	}
-	owners := slices.Clone(field.Owners)
-	for _, child := range field.Children {
-		for _, owner := range ownersWithin(child) {
-			if !slices.Contains(owners, owner) {
-				owners = append(owners, owner)
-			}
-		}
-	}
-	return owners
+	return field.AllOwners()
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/cluster"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/record"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 )
@@ -46,8 +47,8 @@ type Edits struct {
 }
 
 type patchRecord struct {
-	Identity `json:",inline"`
-	Patch    []any `json:"patch"`
+	record.Identity `json:",inline"`
+	Patch           []any `json:"patch"`
 }
 
 // NewEdits starts the report.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/input"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/record"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/managedfields"
@@ -51,14 +52,14 @@ type managerTotal struct {
 }
 
 type findingRecord struct {
-	Identity `json:",inline"`
-	Rule     managedfields.FindingRule `json:"rule"`
-	Manager  string                    `json:"manager"`
-	Message  string                    `json:"message"`
-	Cure     string                    `json:"cure"`
-	Effects  []differenceRecord        `json:"effects,omitempty"`
-	Assigned []string                  `json:"assigned,omitempty"`
-	NoCure   string                    `json:"noCure,omitempty"`
+	record.Identity `json:",inline"`
+	Rule            managedfields.FindingRule `json:"rule"`
+	Manager         string                    `json:"manager"`
+	Message         string                    `json:"message"`
+	Cure            string                    `json:"cure"`
+	Effects         []record.Difference       `json:"effects,omitempty"`
+	Assigned        []string                  `json:"assigned,omitempty"`
+	NoCure          string                    `json:"noCure,omitempty"`
 }
 
 type managersRecord struct {
@@ -100,31 +101,31 @@ func (t *managerTotal) add(usage managedfields.Usage) {
 
 func (r *Managers) addFinding(obj *manifest.Object, f managedfields.Finding) {
 	m, where := r.newMargin(obj), r.Where(obj)
-	record := findingRecord{Identity: identityOf(obj), Rule: f.Rule, Manager: f.Manager, Message: m.masker.Message(f.Message), NoCure: m.masker.Message(f.NoCure)}
+	finding := findingRecord{Identity: identityOf(obj), Rule: f.Rule, Manager: f.Manager, Message: m.masker.Message(f.Message), NoCure: m.masker.Message(f.NoCure)}
 	m.add(r.bold(obj.ID().String()) + ": " + m.painter.Paint(term.Yellow, string(f.Rule)))
-	m.add(strings.TrimSuffix(term.Wrap(term.Escape(record.Message), "  ", m.columns), "\n"))
+	m.add(strings.TrimSuffix(term.Wrap(term.Escape(finding.Message), "  ", m.columns), "\n"))
 	if m.noCure(f.NoCure); f.Cure != nil {
-		cure := r.cureRecord(obj, where, f.Cure)
-		record.Cure, record.Effects, record.Assigned = cure.Commands[0], cure.Effects, cure.Assigned
-		m.cure(f.Cure, cure.Commands, false)
+		cure, commands := record.OfCure(f.Cure, m.masker.Value), r.commands(where, f.Cure)
+		finding.Cure, finding.Effects, finding.Assigned = commands[0], cure.Effects, cure.Assigned
+		m.cure(f.Cure, commands, false)
 		r.inFiles = r.inFiles || !where.InCluster
 	}
-	if r.findings = append(r.findings, record); r.ForPeople() {
+	if r.findings = append(r.findings, finding); r.ForPeople() {
 		r.texts = append(r.texts, m.String())
 	}
 }
 
 // Close prints the managers and the findings.
 func (r *Managers) Close(int) (bool, error) {
-	record := &managersRecord{Managers: []*managerTotal{}, Findings: append([]findingRecord{}, r.findings...)}
+	all := &managersRecord{Managers: []*managerTotal{}, Findings: append([]findingRecord{}, r.findings...)}
 	for _, name := range slices.Sorted(maps.Keys(r.totals)) {
-		record.Managers = append(record.Managers, r.totals[name])
+		all.Managers = append(all.Managers, r.totals[name])
 	}
 	if !r.ForPeople() {
-		return len(r.findings) > 0, r.Write(record)
+		return len(r.findings) > 0, r.Write(all)
 	}
-	if len(record.Managers) > 0 {
-		r.Printf("%s\n", r.table(record.Managers))
+	if len(all.Managers) > 0 {
+		r.Printf("%s\n", r.table(all.Managers))
 	}
 	for _, text := range r.texts {
 		r.Printf("%s\n", text)

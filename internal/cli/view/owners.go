@@ -6,6 +6,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/record"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/managedfields"
@@ -38,14 +39,8 @@ type OwnersAnswer struct {
 }
 
 type ownersRecord struct {
-	Identity `json:",inline"`
-	Fields   []fieldRecord `json:"fields"`
-}
-
-type fieldRecord struct {
-	Path   string        `json:"path"`
-	Value  any           `json:"value"`
-	Owners []ownerRecord `json:"owners"`
+	record.Identity `json:",inline"`
+	Fields          []record.Field `json:"fields"`
 }
 
 func (r *Owners) isQuery() bool {
@@ -67,9 +62,9 @@ func (r *Owners) Answer(obj *manifest.Object, ownership *managedfields.Ownership
 		printer.selection(obj.ID().String(), fields)
 		answer.text = printer.String()
 	default:
-		answer.record = &ownersRecord{Identity: identityOf(obj), Fields: make([]fieldRecord, len(fields))}
+		answer.record = &ownersRecord{Identity: identityOf(obj), Fields: make([]record.Field, len(fields))}
 		for i, field := range fields {
-			answer.record.Fields[i] = fieldRecord{fieldpath.FormatPath(field.Path()), printer.maskedValue(field), ownerRecords(field.Owners)}
+			answer.record.Fields[i] = record.OfField(field, printer.masker.Value)
 		}
 	}
 	return answer

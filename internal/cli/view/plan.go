@@ -9,6 +9,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/cli/input"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/record"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/managedfields"
@@ -25,37 +26,9 @@ type Prediction struct {
 	Plan *managedfields.Plan
 }
 
-// outcome is what happens to an object.
-type outcome string
-
-const (
-	outcomeCreated   outcome = "created"
-	outcomeChanged   outcome = "changed"
-	outcomeUnchanged outcome = "unchanged"
-	outcomeConflict  outcome = "conflict"
-	outcomeRefused   outcome = "refused"
-	outcomeDeleted   outcome = "deleted"
-)
-
-func (p Prediction) outcome() outcome {
-	switch {
-	case p.Plan.Conflict != nil:
-		return outcomeConflict
-	case p.Plan.Refusals != nil:
-		return outcomeRefused
-	case p.Plan.Deleted:
-		return outcomeDeleted
-	case p.Live == nil:
-		return outcomeCreated
-	case p.Plan.Unchanged:
-		return outcomeUnchanged
-	}
-	return outcomeChanged
-}
-
 // identity is that of the object which is written, at the version of the plan's
 // paths. Only for a Scale does that differ from the manifest's.
-func (p Prediction) identity() Identity {
+func (p Prediction) identity() record.Identity {
 	identity := identityOf(cmp.Or(p.Live, p.Manifest))
 	if identity.Kind == p.Manifest.ID().Kind {
 		identity.APIVersion = p.Manifest.APIVersion()
@@ -74,7 +47,7 @@ type Plans struct {
 	Where func(*manifest.Object) input.Whereabouts
 
 	stream   *term.Stream
-	outcomes map[outcome]int
+	outcomes map[managedfields.Outcome]int
 	total    int
 	// inFiles is set once a cure names a file.
 	inFiles bool
@@ -84,7 +57,7 @@ func (r *Plans) open() {
 	if r.stream != nil {
 		return
 	}
-	r.stream, r.outcomes = r.encoding().Objects(r.Out), map[outcome]int{}
+	r.stream, r.outcomes = r.encoding().Objects(r.Out), map[managedfields.Outcome]int{}
 	if r.Explain {
 		r.stream = r.encoding().Items(r.Out)
 	}
@@ -94,7 +67,7 @@ func (r *Plans) open() {
 func (r *Plans) Add(p Prediction) (err error) {
 	r.open()
 	r.total++
-	r.outcomes[p.outcome()]++
+	r.outcomes[p.Plan.Outcome]++
 	switch {
 	case r.ForPeople():
 		err = r.print(r.text(p))
@@ -136,7 +109,7 @@ func says(r managedfields.Refusal, w managedfields.Warning) bool {
 // Close reports a conflict or a refusal as a finding.
 func (r *Plans) Close(int) (bool, error) {
 	r.open()
-	found := r.outcomes[outcomeConflict]+r.outcomes[outcomeRefused] > 0
+	found := r.outcomes[managedfields.OutcomeConflict]+r.outcomes[managedfields.OutcomeRefused] > 0
 	switch {
 	case r.total == 0 && r.Failed():
 		return false, nil
@@ -144,8 +117,8 @@ func (r *Plans) Close(int) (bool, error) {
 		return found, r.stream.Close()
 	case r.total != 1:
 		r.Printf("%s: %d created, %d changed, %d unchanged, %d in conflict%s%s.\n", words.Count(r.total, "object"),
-			r.outcomes[outcomeCreated], r.outcomes[outcomeChanged], r.outcomes[outcomeUnchanged], r.outcomes[outcomeConflict],
-			r.countIfAny(outcomeRefused), r.countIfAny(outcomeDeleted))
+			r.outcomes[managedfields.OutcomeCreated], r.outcomes[managedfields.OutcomeChanged], r.outcomes[managedfields.OutcomeUnchanged], r.outcomes[managedfields.OutcomeConflict],
+			r.countIfAny(managedfields.OutcomeRefused), r.countIfAny(managedfields.OutcomeDeleted))
 	}
 	if r.inFiles {
 		r.Printf("%s\n", onlyShown)
@@ -154,7 +127,7 @@ func (r *Plans) Close(int) (bool, error) {
 	return found, nil
 }
 
-func (r *Plans) countIfAny(o outcome) string {
+func (r *Plans) countIfAny(o managedfields.Outcome) string {
 	if r.outcomes[o] == 0 {
 		return ""
 	}
@@ -173,65 +146,21 @@ func conflictStatus(p Prediction) *metav1.Status {
 	return failure(http.StatusConflict, metav1.StatusReasonConflict, p.Plan.Conflict.Error(), details)
 }
 
-type planRecord struct {
-	Identity `json:",inline"`
-	Outcome  outcome         `json:"outcome"`
-	Changes  []changeRecord  `json:"changes"`
-	Warnings []warningRecord `json:"warnings"`
-	Refusals []refusalRecord `json:"refusals,omitempty"`
-	Assigned []string        `json:"assigned,omitempty"`
-	Cure     *cureRecord     `json:"cure,omitempty"`
-	NoCure   string          `json:"noCure,omitempty"`
-}
-
-type changeRecord struct {
-	Action managedfields.Action `json:"action"`
-	Reason managedfields.Reason `json:"reason,omitempty"`
-	Path   string               `json:"path,omitempty"`
-	Atomic string               `json:"atomic,omitempty"`
-	Parent string               `json:"parent,omitempty"`
-	Alias  string               `json:"alias,omitempty"`
-	Old    *any                 `json:"old,omitempty"`
-	New    *any                 `json:"new,omitempty"`
-	Owners []ownerRecord        `json:"owners,omitempty"`
-}
-
-type warningRecord struct {
-	Rule    managedfields.WarningRule `json:"rule"`
-	Message string                    `json:"message"`
-	Path    string                    `json:"path,omitempty"`
-	Command string                    `json:"command,omitempty"`
-}
-
-func (r *Plans) record(p Prediction) *planRecord {
+// record is the library's, masked and with commands.
+func (r *Plans) record(p Prediction) *record.Plan {
 	masker := r.Masker(p.Manifest.Content)
-	record := &planRecord{Identity: p.identity(), Outcome: p.outcome(), Changes: []changeRecord{}, Warnings: []warningRecord{}}
-	for _, c := range p.Plan.Changes {
-		record.Changes = append(record.Changes, changeRecord{
-			Action: c.Action, Reason: c.Reason, Path: pathOrNone(c.Path), Atomic: pathOrNone(c.Atomic), Parent: pathOrNone(c.Parent), Alias: pathOrNone(c.Alias),
-			Old: valueRecord(masker, c.Path, c.Old), New: valueRecord(masker, c.Path, c.New), Owners: ownerRecords(pointersTo(c.Owners)),
-		})
+	plan := record.OfPlan(p.Plan, masker.Value)
+	plan.Identity, plan.NoCure = p.identity(), masker.Message(plan.NoCure)
+	for i := range plan.Refusals {
+		plan.Refusals[i].Message = masker.Message(plan.Refusals[i].Message)
 	}
-	record.Refusals, record.NoCure = r.refusalRecords(p), masker.Message(p.Plan.NoCure)
-	if p.Plan.Cure != nil {
-		record.Cure = r.cureRecord(p.Live, r.Where(p.Live), p.Plan.Cure)
-	}
-	for _, path := range p.Plan.Assigned {
-		record.Assigned = append(record.Assigned, fieldpath.FormatPath(path))
-	}
-	for _, w := range p.Plan.Warnings {
-		warning := warningRecord{Rule: w.Rule, Message: masker.Message(w.Message), Path: pathOrNone(w.Path)}
-		if w.Transfer != nil {
-			warning.Command = r.transferCommand(r.Where(p.Live), w.Transfer)
+	for i, w := range p.Plan.Warnings {
+		if plan.Warnings[i].Message = masker.Message(w.Message); w.Transfer != nil {
+			plan.Warnings[i].Command = r.transferCommand(r.Where(p.Live), w.Transfer)
 		}
-		record.Warnings = append(record.Warnings, warning)
 	}
-	return record
-}
-
-func pathOrNone(path fieldpath.Path) string {
-	if len(path) == 0 {
-		return ""
+	if plan.Cure != nil {
+		plan.Cure.Commands = r.commands(r.Where(p.Live), p.Plan.Cure)
 	}
-	return fieldpath.FormatPath(path)
+	return plan
 }

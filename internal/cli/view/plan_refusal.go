@@ -29,24 +29,6 @@ func (t planText) refusal(r managedfields.Refusal) {
 	t.add("  "+t.painter.Paint(term.Red, "x "+fieldpath.FormatPath(r.Path)), notes...)
 }
 
-type refusalRecord struct {
-	Rule    managedfields.RefusalRule `json:"rule"`
-	Path    string                    `json:"path"`
-	Message string                    `json:"message"`
-	Kept    string                    `json:"kept,omitempty"`
-	Owners  []ownerRecord             `json:"owners,omitempty"`
-}
-
-func (r *Plans) refusalRecords(p Prediction) (records []refusalRecord) {
-	for _, refusal := range p.Plan.Refusals {
-		records = append(records, refusalRecord{
-			Rule: refusal.Rule, Path: fieldpath.FormatPath(refusal.Path), Message: r.Masker(p.Manifest.Content).Message(refusal.Message),
-			Kept: pathOrNone(refusal.Kept), Owners: ownerRecords(pointersTo(refusal.Owners)),
-		})
-	}
-	return records
-}
-
 var causeTypes = map[managedfields.RefusalRule]metav1.CauseType{
 	managedfields.RefusedImmutable: metav1.CauseTypeFieldValueInvalid,
 	managedfields.RefusedOneOf:     metav1.CauseTypeForbidden,

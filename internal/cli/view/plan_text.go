@@ -75,8 +75,8 @@ func (r *Plans) text(p Prediction) string {
 }
 
 func summary(p Prediction) string {
-	if p.outcome() != outcomeChanged && p.outcome() != outcomeConflict {
-		return string(p.outcome())
+	if p.Plan.Outcome != managedfields.OutcomeChanged && p.Plan.Outcome != managedfields.OutcomeConflict {
+		return string(p.Plan.Outcome)
 	}
 	if p.Plan.Conflict != nil {
 		return words.Count(len(p.Plan.Conflict.Conflicts), "conflict")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/record"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/managedfields"
@@ -45,12 +46,12 @@ func (o Output) PlaceFaults(obj *manifest.Object, faults []managedfields.Fault) 
 }
 
 type faultRecord struct {
-	Identity `json:",inline"`
-	File     string `json:"file"`
-	Line     int    `json:"line"`
-	Column   int    `json:"column"`
-	Path     string `json:"path"`
-	Message  string `json:"message"`
+	record.Identity `json:",inline"`
+	File            string `json:"file"`
+	Line            int    `json:"line"`
+	Column          int    `json:"column"`
+	Path            string `json:"path"`
+	Message         string `json:"message"`
 }
 
 // Faults is the report of validate.

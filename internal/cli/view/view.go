@@ -3,12 +3,9 @@
 package view
 
 import (
-	"time"
-
-	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/record"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
-	"github.com/fieldmerge/fieldmerge/managedfields"
 )
 
 // Output is the console of a command, with the value of its -o.
@@ -30,7 +27,7 @@ func (o Output) encoding() term.Format {
 }
 
 // Write prints one record for programs.
-func (o Output) Write(record any) error { return o.encoding().Write(o.Out, record) }
+func (o Output) Write(v any) error { return o.encoding().Write(o.Out, v) }
 
 func (o Output) print(text string) error {
 	_, err := o.Out.WriteString(text)
@@ -47,58 +44,9 @@ type Report[T any] interface {
 	Close(failed int) (found bool, err error)
 }
 
-// Identity starts the record of an object.
-type Identity struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace"`
-	Name       string `json:"name"`
-}
-
-func identityOf(obj *manifest.Object) Identity {
+func identityOf(obj *manifest.Object) record.Identity {
 	id := obj.ID()
-	return Identity{APIVersion: obj.APIVersion(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
-}
-
-type ownerRecord struct {
-	Manager     string                  `json:"manager"`
-	Operation   managedfields.Operation `json:"operation"`
-	Subresource string                  `json:"subresource"`
-	APIVersion  string                  `json:"apiVersion"`
-	Time        *string                 `json:"time"`
-}
-
-func ownerRecords(owners []*managedfields.Entry) []ownerRecord {
-	records := make([]ownerRecord, len(owners))
-	for i, owner := range owners {
-		records[i] = ownerRecord{owner.Manager, owner.Operation, owner.Subresource, owner.APIVersion, timeRecord(owner.Time)}
-	}
-	return records
-}
-
-func timeRecord(at time.Time) *string {
-	if at.IsZero() {
-		return nil
-	}
-	text := at.UTC().Format(time.RFC3339)
-	return &text
-}
-
-// valueRecord tells an absent field, for which it returns nil, from a null.
-func valueRecord(masker term.Masker, path fieldpath.Path, field *managedfields.Field) *any {
-	if field == nil {
-		return nil
-	}
-	masked := masker.Value(path, field.Value)
-	return &masked
-}
-
-func pointersTo(entries []managedfields.Entry) []*managedfields.Entry {
-	pointers := make([]*managedfields.Entry, len(entries))
-	for i := range entries {
-		pointers[i] = &entries[i]
-	}
-	return pointers
+	return record.Identity{APIVersion: obj.APIVersion(), Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
 }
 
 // runs splits a list wherever same is false of two neighbours.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/record"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/managedfields"
@@ -36,19 +37,19 @@ type OwnersChange struct {
 // Change prints a change at once. For programs it is a line of JSON or a
 // document of YAML, since a watch has no end at which to close a list.
 func (r *Owners) Change(change OwnersChange) error {
-	record, err := term.Unstructured(change.record())
+	data, err := term.Unstructured(change.record())
 	if err != nil {
 		return err
 	}
 	switch r.Format {
 	case "json":
 		var line bytes.Buffer
-		if err := json.Compact(&line, term.JSON(record)); err != nil {
+		if err := json.Compact(&line, term.JSON(data)); err != nil {
 			return err
 		}
 		r.Printf("%s\n", line.Bytes())
 	case "yaml":
-		r.Printf("---\n%s", term.YAML(record))
+		r.Printf("---\n%s", term.YAML(data))
 	default:
 		r.Printf("%s", r.changeText(change))
 	}
@@ -56,28 +57,28 @@ func (r *Owners) Change(change OwnersChange) error {
 }
 
 type watchRecord struct {
-	Identity `json:",inline"`
-	Time     *string          `json:"time"`
-	Event    Event            `json:"event"`
-	Fields   []handoverRecord `json:"fields"`
+	record.Identity `json:",inline"`
+	Time            string           `json:"time"`
+	Event           Event            `json:"event"`
+	Fields          []handoverRecord `json:"fields"`
 }
 
 type handoverRecord struct {
-	Path   string        `json:"path"`
-	Before []ownerRecord `json:"before"`
-	After  []ownerRecord `json:"after"`
-	Turns  int           `json:"turns"`
-	Fight  bool          `json:"fight"`
+	Path   string         `json:"path"`
+	Before []record.Owner `json:"before"`
+	After  []record.Owner `json:"after"`
+	Turns  int            `json:"turns"`
+	Fight  bool           `json:"fight"`
 }
 
 func (c OwnersChange) record() *watchRecord {
-	record := &watchRecord{Identity: identityOf(c.Object), Time: timeRecord(c.Time), Event: c.Event, Fields: []handoverRecord{}}
+	event := &watchRecord{Identity: identityOf(c.Object), Time: c.Time.UTC().Format(time.RFC3339), Event: c.Event, Fields: []handoverRecord{}}
 	for _, h := range c.Handovers {
-		record.Fields = append(record.Fields, handoverRecord{
-			fieldpath.FormatPath(h.Path), ownerRecords(pointersTo(h.Before)), ownerRecords(pointersTo(h.After)), h.Turns, h.IsFight(),
+		event.Fields = append(event.Fields, handoverRecord{
+			fieldpath.FormatPath(h.Path), ownerRecords(h.Before), ownerRecords(h.After), h.Turns, h.IsFight(),
 		})
 	}
-	return record
+	return event
 }
 
 // changeText lists the paths below each distinct change of owners. Of a new object it
@@ -119,4 +120,20 @@ func (r *Owners) changeText(change OwnersChange) string {
 		}
 	}
 	return m.String()
+}
+
+func ownerRecords(entries []managedfields.Entry) []record.Owner {
+	records := make([]record.Owner, len(entries))
+	for i := range entries {
+		records[i] = record.OfEntry(&entries[i])
+	}
+	return records
+}
+
+func pointersTo(entries []managedfields.Entry) []*managedfields.Entry {
+	pointers := make([]*managedfields.Entry, len(entries))
+	for i := range entries {
+		pointers[i] = &entries[i]
+	}
+	return pointers
 }

@@ -43,13 +43,14 @@ var layers = []struct{ name, packages string }{
 		fieldpath typed merge dialect/v7`},
 	{"helpers", `internal/words internal/parallel`},
 	{"kube", `internal/kube/crd internal/kube/builtin/resources internal/kube/object internal/kube/cursor internal/kube/builtin
-		internal/kube/builtin/strategy internal/kube/builtin/refusal internal/kube/crd/structural internal/kube/migrate`},
-	{"Kubernetes objects", `selector openapi managedfields evolve`},
-	{"files and scenarios", `internal/manifest internal/fixture internal/fixture/engine`},
+		internal/kube/builtin/strategy internal/kube/builtin/refusal internal/kube/crd/structural internal/kube/migrate internal/kube/record`},
+	{"Kubernetes objects", `selector openapi managedfields evolve internal/served`},
+	{"client", `openapi/cluster`},
+	{"files and scenarios", `internal/manifest internal/fixture internal/fixture/engine applytest`},
 	{"command", `internal/cli/term internal/cli/cluster/undo internal/cli/cluster internal/cli/input/query internal/cli/input
 		internal/cli/view internal/cli cmd/fieldmerge`},
 	{"tests and tools", `internal/testutil/heap internal/testutil/random internal/testutil/recorded internal/testutil/recorded/replay
-		internal/testutil/lint hack/pictures hack/release`},
+		internal/testutil/lint hack/pictures hack/release examples/server`},
 }
 
 func layerOf(name string) (layer string, rank int) {
@@ -95,7 +96,7 @@ func TestPackagesKeepTheirDependencies(t *testing.T) {
 			switch other, _ := layerOf(dependency); {
 			case layer == "engine" && isForeign && (dependency != "go.yaml.in/yaml/v2" || strings.HasPrefix(name, "./internal/")),
 				name == "./selector" && other == "engine",
-				strings.HasPrefix(dependency, "k8s.io/client-go/") && layer != "command" && layer != "tests and tools":
+				strings.HasPrefix(dependency, "k8s.io/client-go/") && layer != "client" && layer != "command" && layer != "tests and tools":
 				t.Errorf("%s depends on %s", name, dependency)
 			}
 		}
@@ -140,7 +141,7 @@ func read(t *testing.T, patterns ...string) map[string]string {
 func TestGoInTheDocsComesFromTests(t *testing.T) {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	var tests strings.Builder
-	for _, text := range read(t, "*/*_test.go", "internal/*/*_test.go") {
+	for _, text := range read(t, "*/*_test.go", "internal/*/*_test.go", "openapi/*/*_test.go", "examples/*/*.go", "conformance/controller/*_test.go") {
 		tests.WriteString(squeeze(text))
 	}
 	for path, page := range read(t, "*.md", "docs/*.md") {

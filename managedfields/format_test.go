@@ -1,0 +1,92 @@
+package managedfields_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"log"
+	"testing"
+
+	"github.com/fieldmerge/fieldmerge/managedfields"
+)
+
+func ExamplePlan_MarshalJSON() {
+	manifest := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "settings"}, "data": map[string]any{"mode": "fast", "new": "1"}}
+	plan, err := managedfields.Server{}.PlanApply(managedfields.Request{Live: settings(), Object: manifest, Manager: "gitops"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	text, _ := json.Marshal(plan)
+	fmt.Printf("%s\n%v\n", text, plan)
+	// Output:
+	// {"apiVersion":"v1","kind":"ConfigMap","namespace":"","name":"settings","outcome":"changed","changes":[{"action":"added","path":".data.new","new":"1"}],"warnings":[]}
+	// ConfigMap settings: changed
+	//   added .data.new: "1"
+}
+
+func ExampleDifference_MarshalJSON() {
+	changed := settings()
+	changed["data"] = map[string]any{"mode": "fast", "old": "stuck", "new": "1"}
+	differences := managedfields.Diff(settings(), changed, managedfields.DiffOptions{})
+	text, _ := json.Marshal(differences)
+	fmt.Printf("%s\n%v\n", text, differences)
+	// Output:
+	// [{"type":"added","path":".data.new","new":"1","newOwners":[]}]
+	// [added .data.new: "1"]
+}
+
+func ExampleEntry_MarshalJSON() {
+	entries, _ := managedfields.Entries(settings())
+	text, _ := json.Marshal(entries[0])
+	fmt.Println(string(text))
+	// Output: {"manager":"gitops","operation":"Apply","subresource":"","apiVersion":"v1","time":null,"fieldsV1":{"f:data":{"f:mode":{}}}}
+}
+
+func ExampleField_AllOwners() {
+	fmt.Println(managedfields.Owners(settings(), nil).Root.AllOwners())
+	// Output: ["gitops" "kubectl-client-side-apply" using v1]
+}
+
+func ExamplePlan_cure() {
+	manifest := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "settings"}}
+	plan, err := managedfields.Server{}.PlanApply(managedfields.Request{Live: settings(), Object: manifest, Manager: "gitops"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(plan.Cure.Transfer.From, plan.Cure.Transfer.Patterns, plan.Cure.Effects)
+	// Output: [kubectl-client-side-apply] [.data.mode] [removed .data.mode: "fast"]
+}
+
+func ExampleUndo() {
+	live := settings()
+	edit, _ := managedfields.Forget(live, managedfields.ForgetOptions{Managers: []string{"gitops"}})
+	undo := managedfields.UndoOf(live, edit.Object) // Store this before you send the patch.
+
+	reverted, _ := undo.Revert(edit.Object)
+	fmt.Println(managedfields.Entries(reverted.Object))
+	// Output: ["gitops" "kubectl-client-side-apply" using v1] <nil>
+}
+
+func TestAllThatIsReturnedMarshals(t *testing.T) {
+	for _, step := range recordedSteps(t) {
+		server := serverOfStep(t, step)
+		request := managedfields.Request{Live: step.Live, Object: step.Request, Manager: step.Manager, Subresource: step.Subresource}
+		plan, _ := server.PlanApply(request)
+		result, _ := server.Apply(request)
+		ownership := managedfields.Owners(step.Live, server.Catalog)
+		edit, _ := managedfields.Transfer(step.Live, managedfields.TransferOptions{Unowned: true, To: step.Manager, Manifest: step.Request, Catalog: server.Catalog})
+		returned := []any{
+			plan, result, edit, ownership, ownership.Audit(), ownership.Usage(), ownership.Select(managedfields.Query{}),
+			managedfields.Diff(step.Live, step.Result, managedfields.DiffOptions{}), managedfields.Difference{}, managedfields.Change{}, managedfields.Entry{},
+		}
+		if _, err := json.Marshal(returned); err != nil {
+			t.Errorf("%s: %v", step.Name, err)
+		}
+		for _, entry := range ownership.Entries {
+			var read managedfields.Entry
+			text, _ := json.Marshal(entry)
+			if err := json.Unmarshal(text, &read); err != nil || !read.SameOwner(entry) || !read.Time.Equal(entry.Time) || !read.Fields.Equals(entry.Fields) {
+				t.Errorf("%s: %s reads back as %v: %v", step.Name, text, read, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package managedfields
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+)
+
+// String gives the outcome, and then a line for each refusal, change and warning. Like the
+// other texts here it is for logs, shows the values of Secrets, and may change.
+func (p Plan) String() string {
+	lines := []string{fmt.Sprintf("%s %s: %s", p.identity.Kind, path.Join(p.identity.Namespace, p.identity.Name), p.Outcome)}
+	for _, refusal := range p.Refusals {
+		lines = append(lines, refusal.String())
+	}
+	lines = append(lines, each(p.Changes, Change.String)...)
+	for _, w := range p.Warnings {
+		lines = append(lines, "warning "+strings.TrimPrefix(pathText(w.Path)+": "+w.Message, ": "))
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// String returns such text as: taken .spec.replicas: 5 → 2 (force; "autoscaler").
+func (c Change) String() string {
+	text := string(c.Action) + " " + pathText(c.Path) + valuesText(c.Old, c.New)
+	notes := strings.Trim(string(c.Reason)+"; "+strings.Join(each(c.Owners, Entry.String), ", "), "; ")
+	if notes != "" {
+		text += " (" + notes + ")"
+	}
+	return text
+}
+
+// String names the field and the cause.
+func (r Refusal) String() string { return "refused " + pathText(r.Path) + ": " + r.Message }
+
+// String returns such text as: modified .spec.replicas: 5 → 2.
+func (d Difference) String() string {
+	if cmp.Or(d.Old, d.New) == nil {
+		return string(d.Type)
+	}
+	return string(d.Type) + " " + fieldpath.FormatPath(d.Path()) + valuesText(d.Old, d.New)
+}
+
+// String returns the path and the value.
+func (f *Field) String() string { return fieldpath.FormatPath(f.Path()) + valuesText(f, nil) }
+
+func valuesText(before, after *Field) string {
+	var texts []string
+	for _, field := range []*Field{before, after} {
+		if field == nil {
+			continue
+		}
+		if text, _ := json.Marshal(field.Value); len(texts) == 0 || texts[0] != string(text) {
+			texts = append(texts, string(text))
+		}
+	}
+	return strings.TrimSuffix(": "+strings.Join(texts, " → "), ": ")
+}

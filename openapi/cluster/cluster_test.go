@@ -1,0 +1,67 @@
+package cluster_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/fieldmerge/fieldmerge/openapi/cluster"
+)
+
+func ExampleCatalog() {
+	server := mockCluster()
+	defer server.Close()
+	config := &rest.Config{Host: server.URL} // A controller has this from ctrl.GetConfig.
+
+	catalog, err := cluster.Catalog(context.Background(), config, "example.com")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(catalog.KubernetesVersion(), catalog.Versions("example.com", "Widget"), catalog.Versions("apps", "Deployment"))
+	// Output: 1.35 [v1] [v1]
+}
+
+func mockCluster() *httptest.Server {
+	answers := map[string]string{
+		"/version":             `{"gitVersion":"v1.35.2"}`,
+		"/apis":                `{"groups":[{"name":"example.com","versions":[{"groupVersion":"example.com/v1","version":"v1"}]}]}`,
+		"/apis/example.com/v1": `{"groupVersion":"example.com/v1","resources":[{"name":"widgets","kind":"Widget"}]}`,
+		"/openapi/v3/apis/example.com/v1": `{"openapi":"3.0.0","components":{"schemas":{"com.example.v1.Widget":
+			{"type":"object","x-kubernetes-group-version-kind":[{"group":"example.com","version":"v1","kind":"Widget"}]}}}}`,
+	}
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if answers[r.URL.Path] == "" {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprint(w, answers[r.URL.Path])
+	}))
+}
+
+func TestAMissingGroupIsNamed(t *testing.T) {
+	server := mockCluster()
+	defer server.Close()
+	catalog, err := cluster.Catalog(t.Context(), &rest.Config{Host: server.URL}, "example.com", "example.org")
+	if fmt.Sprint(err) != `the cluster has no API group "example.org"` || len(catalog.Versions("example.com", "Widget")) != 1 {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheContextEndsDiscovery(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		cancel()
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	if _, err := cluster.Catalog(ctx, &rest.Config{Host: server.URL}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
