@@ -116,16 +116,16 @@ func (w *write) childrenDecodeTo(t cursor.Type, merged, live any) bool {
 	case map[string]any:
 		fields, isMap := live.(map[string]any)
 		for name, v := range merged {
-			if held, found := fields[name]; !found || !object.Equal(v, held) && !w.decodesTo(t.Field(name), v, held) {
+			if held, found := fields[name]; !found || !w.decodesTo(t.Field(name), v, held) {
 				return false
 			}
 		}
 		return isMap && len(fields) == len(merged)
 	case []any:
 		items, isList := live.([]any)
-		return isList && slices.EqualFunc(merged, items, func(v, held any) bool { return object.Equal(v, held) || w.decodesTo(t.Item(), v, held) })
+		return isList && slices.EqualFunc(merged, items, func(v, held any) bool { return w.decodesTo(t.Item(), v, held) })
 	}
-	return false
+	return object.Equal(merged, live)
 }
 
 func (w *write) decodesTo(t cursor.Type, merged, live any) bool {
