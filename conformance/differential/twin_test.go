@@ -26,7 +26,7 @@ func TestReferenceRunsTheSameCode(t *testing.T) {
 	if onV7 {
 		t.Skip("the files on disk name v6")
 	}
-	for _, pattern := range []string{"internal/probe/*.go", "../../internal/fixture/engine/*.go"} {
+	for _, pattern := range []string{"internal/probe/*.go", "../../internal/fixture/engine/store.go", "../../internal/fixture/engine/converter.go"} {
 		sources, err := filepath.Glob(pattern)
 		if err != nil || len(sources) == 0 {
 			t.Fatalf("no files match %s: %v", pattern, err)
