@@ -55,7 +55,6 @@ func TestAServerPrunesWhatANewDefinitionLacks(t *testing.T) {
 
 func TestObjectsMayBeStructs(t *testing.T) {
 	config := &corev1.ConfigMap{Data: map[string]string{"a": "p"}}
-	config.APIVersion, config.Kind = "v1", "ConfigMap"
 	applytest.Run(t, applytest.Scenario{Server: true, Steps: []step{{Manager: "m", Apply: config, Expect: expect{Object: config, Owners: paths{"m": {".data.a"}}}}}})
 }
 

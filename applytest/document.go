@@ -7,11 +7,12 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/fixture"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
+	"github.com/fieldmerge/fieldmerge/managedfields"
 )
 
 // read restates the scenario as a file, so that both forms have one meaning and one check.
 func (s Scenario) read() (*fixture.Scenario, error) {
-	var w writer
+	w := writer{onServer: s.Server}
 	document := map[string]any{"format": fixture.FormatVersion, "server": s.Server}
 	if !s.Server || s.Schema != (Schema{}) {
 		document["schema"] = w.schema(s.Schema, "Schema")
@@ -38,11 +39,18 @@ func (s Scenario) read() (*fixture.Scenario, error) {
 }
 
 // writer collects the errors of YAML that cannot be read.
-type writer struct{ err error }
+type writer struct {
+	onServer bool
+	err      error
+}
 
 func (w *writer) object(v any, name string) any {
 	text, isText := v.(string)
 	if !isText {
+		// A built-in type tells its kind. Any other gets the scenario's.
+		if obj, err := managedfields.ToObject(v, nil); w.onServer && err == nil {
+			return obj
+		}
 		return v
 	}
 	data, err := fixture.ParseObject(name, text)

@@ -154,7 +154,7 @@ func (r *remedy) takeAliases(p *planner) (extended bool) {
 
 // isCollection reports whether a field is a list, or a map that is no struct.
 func isCollection(f *Field) bool {
-	return holds[[]any](f) || holds[map[string]any](f) && f.Element.Key == nil && (f.typ.Map == nil || len(f.typ.Map.Fields) == 0)
+	return holds[[]any](f) || holds[map[string]any](f) && f.Element.Key == nil && (f.typ.Map == nil || len(f.typ.Fields) == 0)
 }
 
 // unwanted returns the fields that stay although the manifest means them to go.

@@ -248,6 +248,9 @@ func TestFindingsByPattern(t *testing.T) {
 			"v1", "ConfigMap", []string{"backup update {metadata: {finalizers: [example.com/f]}, data: {x: p}}", "m apply {data: {x: p}}"},
 			"leftover-manager forget [backup] [] =>",
 		},
+		"a Secret that is given as stringData": {
+			"v1", "Secret", []string{"helm update {stringData: {x: p}}", "m apply {stringData: {x: p}}"}, "leftover-manager transfer [helm] [] =>",
+		},
 		"an own update": {
 			"v1", "ConfigMap", []string{"m update {data: {x: p, z: p}}", "m apply {data: {x: p}}"}, "own-update transfer [m] [] => .data.z",
 		},

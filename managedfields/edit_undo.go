@@ -31,9 +31,11 @@ func UndoOf(before, after map[string]any) Undo {
 // Revert takes the change back in present, the object as it is now.
 //
 // What others have done since stays: their new claims are kept, and a field that
-// they took or removed is not given back. If the change is unconfirmed and the entries
-// do not show that it was written, nobody loses a claim. The error is an [EntryErrors]
-// if the object has changed since and there is a damaged entry.
+// they took or removed is not given back. A receiver loses all that it was given, with
+// a warning if it has written since, as the record cannot tell which values it changed.
+// If the change is unconfirmed and the entries do not show that it was written, nobody
+// loses a claim. The error is an [EntryErrors] if the object has changed since and there
+// is a damaged entry.
 func (u Undo) Revert(present map[string]any) (*Edit, error) {
 	edit, stored := &Edit{}, object.ManagedFields(present)
 	if u.Unconfirmed && len(stored) == 0 {
@@ -71,6 +73,12 @@ func (u Undo) Revert(present map[string]any) (*Edit, error) {
 	}
 	if !takesBack && !change.gained().Empty() {
 		edit.warnf("the old owners get their claims back, but nobody loses any: the record cannot tell whether its change was written")
+	}
+	for _, written := range change.after {
+		now := change.present.of(written)
+		if takesBack && now.Time.After(written.Time) && !change.gainedBy(written).Intersection(now.Fields).Empty() {
+			edit.warnf("%s has written since the change; it loses the fields that it was given, also those whose values it has changed", written)
+		}
 	}
 	entries := change.reverted(takesBack, deleted)
 	if sameButForTimes(sortedByOwner(entries), sortedByOwner(change.present)) {

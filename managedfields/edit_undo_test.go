@@ -72,6 +72,15 @@ func TestRevertOfAnUnconfirmedChange(t *testing.T) {
 	}
 }
 
+func TestRevertWarnsOfAReceiverThatHasWritten(t *testing.T) {
+	undo := managedfields.UndoOf(ownedAs("a:xy"), ownedAs("b:xy"))
+	for present, warnings := range map[string]int{"b:xy!": 1, "b:xy c:z!": 0, "b:z!": 0} {
+		if edit, err := undo.Revert(ownedAs(present)); err != nil || len(edit.Warnings) != warnings {
+			t.Errorf("%s: %v, %v", present, edit, err)
+		}
+	}
+}
+
 func (c undoCase) check(t *testing.T, unconfirmed bool) {
 	undo, got := managedfields.UndoOf(ownedAs(c.before), ownedAs(c.after)), ownedAs(c.present)
 	undo.Unconfirmed = unconfirmed

@@ -37,7 +37,7 @@ func (c Cure) MarshalJSON() ([]byte, error) { return json.Marshal(c.record(unmas
 func (d Difference) MarshalJSON() ([]byte, error) { return json.Marshal(d.record(unmasked)) }
 
 // MarshalJSON writes an item of the "fields" that "fieldmerge owners -o json" prints.
-func (f *Field) MarshalJSON() ([]byte, error) { return json.Marshal(f.record(unmasked)) }
+func (f Field) MarshalJSON() ([]byte, error) { return json.Marshal(f.record(unmasked)) }
 
 type entryRecord struct {
 	record.Owner

@@ -90,3 +90,13 @@ func TestAllThatIsReturnedMarshals(t *testing.T) {
 		}
 	}
 }
+
+func TestACureAndACopyOfAFieldAreReadable(t *testing.T) {
+	ownership := managedfields.Owners(afterSteps(t, "v1", "ConfigMap", "m update {data: {x: p, z: p}}", "m apply {data: {x: p}}").Object, nil)
+	cure := ownership.Audit()[0].Cure
+	wantLines(t, []string{fmt.Sprint(cure)}, `transfer the fields of "m" to "m"; then removed .data.z: "p"`)
+	field := cure.Effects[0].Old
+	copied, _ := json.Marshal(*field)
+	original, _ := json.Marshal(field)
+	wantLines(t, []string{string(copied)}, string(original))
+}

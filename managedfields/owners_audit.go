@@ -203,15 +203,21 @@ func (o *Ownership) heirOf(leftover Entry) (heir string, best succession) {
 		if entry.Operation != OperationApply || entry.Subresource != "" || entry.Manager == "kubectl-last-applied" {
 			continue
 		}
-		if !isClientSide(leftover) && entry.Fields.Intersection(leftover.Fields).Empty() {
+		if !isClientSide(leftover) && kindOf(o.whole) != secretKind && entry.Fields.Intersection(leftover.Fields).Empty() {
 			continue
 		}
-		s := o.succession(leftover, func(f *Field) bool { return slices.Contains(f.Owners, entry) })
+		s := o.succession(leftover, func(f *Field) bool { return slices.Contains(f.Owners, entry) || o.isFromStringData(f, entry) })
 		if best.applied == 0 || s.shared > best.shared || s.shared == best.shared && entry.Manager == "kubectl" {
 			heir, best = entry.Manager, s
 		}
 	}
 	return heir, best
+}
+
+// isFromStringData reports whether f is a Secret's data that an applier gave as stringData.
+func (o *Ownership) isFromStringData(f *Field, applier *Entry) bool {
+	return kindOf(o.whole) == secretKind && f.Parent == o.Find(object.Path("data")) && f.Element.FieldName != nil &&
+		applier.Fields.Has(object.Path("stringData", *f.Element.FieldName))
 }
 
 // unmatchedPaths judges only the entries at the object's version: another

@@ -33,6 +33,9 @@ func (s Server) NeedsStatusApply(live, config any, manager string) (bool, error)
 func (s Server) needsApply(live, config any, request Request) (bool, error) {
 	s = s.withDefaults()
 	held, heldErr := goObjectOf(live)
+	if len(held.content) == 0 {
+		held.content = nil // An empty object is what a Get leaves when it finds none.
+	}
 	sent, sentErr := goObjectOf(config)
 	if sentErr == nil && sent.isNil() {
 		sentErr = errors.New("it is nil")

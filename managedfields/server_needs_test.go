@@ -108,6 +108,9 @@ func TestNeedsApplyInDoubt(t *testing.T) {
 		err          string
 	}{
 		"a nil pointer":          {(*corev1.ConfigMap)(nil), config(), ""},
+		"an empty struct":        {&corev1.ConfigMap{}, config(), ""},
+		"an empty map":           {map[string]any{}, config(), ""},
+		"an empty Unstructured":  {&unstructured.Unstructured{}, config(), ""},
 		"stripped managedFields": {edited(func(c *corev1.ConfigMap) { c.ManagedFields = nil }), config(), ""},
 		"a dropped field":        {cached(), coreconfig.ConfigMap("settings", "shop"), ""},
 		"another name":           {cached(), config().WithName("other"), ""},

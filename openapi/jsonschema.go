@@ -18,8 +18,9 @@ import (
 )
 
 // FromJSONSchema returns the merge type of data that is no Kubernetes object. The text is
-// JSON or YAML. With the name "" it is a JSON Schema. Otherwise it has a schema of that name
-// under components.schemas, $defs or definitions, as an OpenAPI document does.
+// JSON, or YAML as Kubernetes reads it, where a property such as y or on needs quotes. With
+// the name "" it is a JSON Schema. Otherwise it has a schema of that name under
+// components.schemas, $defs or definitions, as an OpenAPI document does.
 //
 // The extensions x-kubernetes-list-type, x-kubernetes-list-map-keys and x-kubernetes-map-type
 // say how lists and maps merge. As in Kubernetes, a list is atomic by default, and an object

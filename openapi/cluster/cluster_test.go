@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -21,7 +20,7 @@ func ExampleCatalog() {
 
 	catalog, err := cluster.Catalog(context.Background(), config, "example.com")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(catalog.KubernetesVersion(), catalog.Versions("example.com", "Widget"), catalog.Versions("apps", "Deployment"))
 	// Output: 1.35 [v1] [v1]
