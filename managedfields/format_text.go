@@ -79,7 +79,7 @@ func (d Difference) String() string {
 	if cmp.Or(d.Old, d.New) == nil {
 		return string(d.Type)
 	}
-	return string(d.Type) + " " + fieldpath.FormatPath(d.Path()) + valuesText(d.Old, d.New)
+	return strings.TrimSpace(string(d.Type)+" "+fieldpath.FormatPath(d.Path())) + valuesText(d.Old, d.New)
 }
 
 // String returns the path and the value.
