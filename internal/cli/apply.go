@@ -1,19 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/cli/input"
-	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/evolve"
 	"github.com/fieldmerge/fieldmerge/internal/cli/view"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/parallel"
 	"github.com/fieldmerge/fieldmerge/managedfields"
+	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
 func newApplyCommand(a *app) *cobra.Command {
@@ -25,124 +25,92 @@ stays or goes. Nothing is written anywhere. A manifest without a live object is
 a create. The exit code is 1 if there is a conflict, or the server would refuse
 the merged object.
 
+The plan is short: a create is a line, a CRD's schema is a count, and an edit that
+many objects get stands once. --full shows all. -o markdown prints a comment for a
+pull request.
+
 Not predicted: ` + view.NotPredicted + `.`,
 		Example: `  kubectl get deploy web -o yaml --show-managed-fields > live.yaml
   fieldmerge apply -f web.yaml --live live.yaml --field-manager gitops
 
-  fieldmerge apply -f manifests/ --cluster --field-manager gitops --explain -o json`,
+  fieldmerge apply -f manifests/ --cluster --field-manager gitops --prune -o markdown`,
 	}
 	c := a.addPrediction(cmd, managedfields.OperationApply, "manifests")
 	cmd.Flags().BoolVar(&c.request.Force, "force-conflicts", false, "take the fields that other managers own")
+	cmd.Flags().BoolVar(&c.prune, "prune", false, "list the objects that this manager applied and no manifest names; nothing is deleted")
+	cmd.Flags().StringVarP(&c.labels, "selector", "l", "", "with --prune, look only at objects with these `labels`")
+	completeNothing(cmd, "selector")
+	cmd.MarkFlagsMutuallyExclusive("prune", "subresource")
 	return cmd
 }
 
 // prediction is the apply or the update command.
 type prediction struct {
-	*app
-	files  []string
-	live   *input.Live
-	output *view.Output
-	now    *nowFlag
-	// request has what the flags say of every request.
-	request   managedfields.Request
-	operation managedfields.Operation
-	explain   bool
-
-	server managedfields.Server
+	*requests
+	report view.Plans
+	prune  bool
+	labels string
 }
 
 func (a *app) addPrediction(cmd *cobra.Command, operation managedfields.Operation, what string) *prediction {
-	c := &prediction{app: a, operation: operation, live: a.addLive(cmd), output: a.addOutputFlag(cmd), now: addNowFlag(cmd)}
-	a.addFilenameFlags(cmd, &c.files, what)
+	c := &prediction{requests: a.addRequests(cmd, operation, what)}
 	flags := cmd.Flags()
-	flags.StringVar(&c.request.Manager, "field-manager", "", "the `name` of the manager that writes")
-	flags.BoolVar(&c.explain, "explain", false, "with -o, print the plan in place of the stored object")
+	flags.BoolVar(&c.report.Explain, "explain", false, "with -o json or -o yaml, print the plan in place of the stored object")
+	flags.BoolVar(&c.report.Summary, "summary", false, "give each object one line")
+	flags.BoolVar(&c.report.ExitCode, "exit-code", false, "exit with 1 if anything would change")
 	(&choice{&c.request.Subresource, []string{"status", "scale"}}).addTo(cmd, flags, "subresource", "", "write to a subresource")
-	must(errors.Join(cmd.MarkFlagRequired("filename"), cmd.MarkFlagRequired("field-manager")))
-	completeNothing(cmd, "field-manager")
-	cmd.Args, cmd.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
+	cmd.MarkFlagsMutuallyExclusive("summary", "full")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) }
 	return c
 }
 
 func (c *prediction) run(ctx context.Context) error {
-	manifests, err := c.ReadAll(c.files...)
+	switch {
+	case c.labels != "" && !c.prune:
+		return errors.New("-l narrows what --prune looks at, and needs it")
+	case c.prune && !c.live.Given():
+		return errors.New("--prune needs the live objects: give --live or --cluster")
+	case c.report.Summary && !c.output.ForPeople():
+		return fmt.Errorf("--summary is for text and Markdown, not for -o %s", c.output.Format)
+	}
+	pairs, err := c.pair(ctx)
+	if err == nil && c.prune {
+		c.report.Unlisted, err = c.live.Unlisted(ctx, pairs, c.request.Manager, c.labels)
+	}
 	if err != nil {
 		return err
 	}
-	pairs, catalog, err := c.live.Pair(ctx, manifests, c.request.Subresource == "scale")
-	if err != nil {
-		return err
-	}
-	c.server = managedfields.Server{Catalog: catalog, Now: c.now.now}
-	report := &view.Plans{Output: *c.output, Operation: c.operation, Manager: c.request.Manager, Explain: c.explain, Where: c.live.Whereabouts}
-	return job[manifest.Pair, view.Prediction]{items: parallel.Values(pairs), work: c.predict, report: report}.run(c.app)
+	c.report.Output, c.report.Operation, c.report.Manager, c.report.Where = *c.output, c.operation, c.request.Manager, c.live.Whereabouts
+	return job[manifest.Pair, view.Prediction]{items: parallel.Values(pairs), work: c.predict, report: &c.report}.run(c.app)
 }
 
 func (c *prediction) predict(p manifest.Pair) (view.Prediction, error) {
-	request, predict := c.request, c.server.PlanApply
-	request.Object, request.Live = contentOf(p.Manifest), contentOf(p.Live)
+	predict := c.server.PlanApply
 	if c.operation == managedfields.OperationUpdate {
 		predict = c.server.PlanUpdate
 	}
-	plan, err := predict(request)
+	plan, err := predict(c.requestFor(p))
 	if err != nil {
 		return view.Prediction{}, c.placeRefusal(p, err)
 	}
-	return view.Prediction{Pair: p, Plan: plan}, nil
-}
-
-// contentOf returns nil for an object that is absent.
-func contentOf(obj *manifest.Object) map[string]any {
-	if obj == nil {
-		return nil
-	}
-	return obj.Content
-}
-
-// placeRefusal places the server's refusal in the file that causes it.
-func (c *prediction) placeRefusal(p manifest.Pair, err error) error {
-	var (
-		misfit  *managedfields.SchemaError
-		request *managedfields.RequestError
-		damaged managedfields.EntryErrors
-	)
-	switch {
-	case errors.As(err, &misfit) && misfit.Live && p.Live != nil:
-		return c.listFaults(p.Live, "the live object does not fit its schema: ", misfit)
-	case errors.As(err, &misfit):
-		return c.listFaults(p.Manifest, "", misfit)
-	case errors.As(err, &request) && len(request.Path) > 0:
-		return p.Manifest.Errorf(request.Path, "%s: %s: %w", p.ID(), fieldpath.FormatPath(request.Path), err)
-	case errors.As(err, new(*managedfields.VersionError)) && p.Live != nil:
-		return term.WithHint(c.ObjectError(p.Live, err), "an entry names a version that no longer exists; see %s", c.Command(append([]string{"managers"}, c.live.Whereabouts(p.Live).Arguments...)...))
-	case errors.As(err, &damaged) && p.Live != nil:
-		errs := make([]error, len(damaged))
-		for i, entry := range damaged {
-			errs[i] = p.Live.Errorf(fieldpath.MakePathOrDie("metadata", "managedFields", entry.Index), "%s: %w", p.ID(), entry)
+	prediction := view.Prediction{Pair: p, Plan: plan, Catalog: c.server.Catalog}
+	if p.Manifest.IsCRD() && plan.Outcome == managedfields.OutcomeChanged && c.output.ForPeople() {
+		if prediction.Findings, err = compareCRDs(p.Live.Content, plan.Object); err != nil {
+			plan.Warnings = append(plan.Warnings, managedfields.Warning{Message: "its schemas cannot be compared: " + err.Error()})
 		}
-		errs[len(errs)-1] = term.WithHint(errs[len(errs)-1], "drop what is damaged with %s", c.output.ForgetCommand(c.live.Whereabouts(p.Live), dropDamaged))
-		return errors.Join(errs...)
 	}
-	return c.ObjectError(p.Manifest, err)
+	return prediction, nil
 }
 
-// listFaults lists everything that is wrong with an object, where the server names a few.
-func (c *prediction) listFaults(obj *manifest.Object, prefix string, misfit *managedfields.SchemaError) error {
-	faults, err := managedfields.Validate(obj.Content, c.server.Catalog)
-	if misfit.Live || c.operation == managedfields.OperationUpdate {
-		faults = slices.DeleteFunc(faults, func(f managedfields.Fault) bool { return f.ApplyOnly })
+func compareCRDs(before, after map[string]any) ([]evolve.Finding, error) {
+	oldSchemas, oldErr := openapi.FromCRD(before)
+	newSchemas, newErr := openapi.FromCRD(after)
+	if err := cmp.Or(oldErr, newErr); err != nil {
+		return nil, err
 	}
-	if err != nil || len(faults) == 0 {
-		return c.ObjectError(obj, misfit)
+	change, err := evolve.Compare(oldSchemas, newSchemas)
+	if err != nil {
+		return nil, err
 	}
-	var errs []error
-	for _, fault := range c.output.PlaceFaults(obj, faults) {
-		fault.Message = prefix + fault.Message
-		errs = append(errs, fault)
-	}
-	if slices.ContainsFunc(faults, func(f managedfields.Fault) bool { return f.UnknownField }) {
-		errs[len(errs)-1] = term.WithHint(errs[len(errs)-1], "if your cluster has a newer schema, give it with --schema")
-	}
-	return errors.Join(errs...)
+	return change.Findings(), nil
 }

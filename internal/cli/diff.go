@@ -71,5 +71,5 @@ func (c *diffCommand) compare(pair manifest.Pair) (view.Comparison, error) {
 			return view.Comparison{}, c.ObjectError(after, err)
 		}
 	}
-	return view.Comparison{Before: before, After: after, Differences: managedfields.Diff(contentOf(before), contentOf(after), c.options)}, nil
+	return view.Comparison{Before: before, After: after, Differences: managedfields.Diff(before.ContentOrNil(), after.ContentOrNil(), c.options)}, nil
 }

@@ -47,9 +47,14 @@ func (c *choice) Set(word string) error {
 
 // addOutputFlag adds -o, which takes json, yaml and any more formats.
 func (a *app) addOutputFlag(cmd *cobra.Command, more ...string) *view.Output {
-	o := &view.Output{Console: a.Console}
-	(&choice{&o.Format, append([]string{"json", "yaml"}, more...)}).addTo(cmd, cmd.Flags(), "output", "o", "output format for programs")
+	o := &view.Output{Console: a.Console, Full: true}
+	(&choice{&o.Format, append([]string{"json", "yaml"}, more...)}).addTo(cmd, cmd.Flags(), "output", "o", "output format")
 	return o
+}
+
+// addFullFlag makes a command's output short, unless --full is given.
+func addFullFlag(cmd *cobra.Command, o *view.Output, usage string) {
+	cmd.Flags().BoolVar(&o.Full, "full", false, usage)
 }
 
 // nowFlag is --now.

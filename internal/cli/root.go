@@ -25,7 +25,7 @@ type app struct {
 }
 
 var commands = []func(*app) *cobra.Command{
-	newApplyCommand, newUpdateCommand, newOwnersCommand, newManagersCommand, newExtractCommand, newTransferCommand, newForgetCommand,
+	newApplyCommand, newUpdateCommand, newDriftCommand, newOwnersCommand, newManagersCommand, newExtractCommand, newTransferCommand, newForgetCommand,
 	newDiffCommand, newValidateCommand, newEvolveCommand, newPlayCommand, newResourcesCommand, newSchemaCommand, newVersionCommand,
 }
 

@@ -34,7 +34,7 @@ and does not list. --manifest shows what that would be.
 --in-place takes the place of --to after a change of schema. Each entry keeps its
 owner, gets the present keys of its list items, and leaves a removed API version.
 
-Prints a summary; with -o json or -o yaml the changed objects; with -o patch a
+Prints a line an object; with -o json or -o yaml the changed objects; with -o patch a
 JSON patch that a server refuses if the object has been written since.
 
 Only --write changes a cluster. It first saves the old entries to a file, which
@@ -58,6 +58,7 @@ Only --write changes a cluster. It first saves the old entries to a file, which
 	addPatternsFlag(cmd, &c.patterns, "only the fields at or below this path")
 	addSubresourceFlag(cmd, &c.options.Subresource, "move what was written through this subresource, not the main resource")
 	addFilesFlag(cmd, &c.manifestFiles, "manifest", "", "show what the new owner's next apply of this `file` would delete (repeats)")
+	addFullFlag(cmd, c.output, "list each field that moves, and cut no value")
 	completeFromFiles(cmd, c.source, "from", "to")
 	cmd.MarkFlagsMutuallyExclusive("in-place", "to")
 	cmd.MarkFlagsMutuallyExclusive("in-place", "manifest")
@@ -117,7 +118,7 @@ func (c *transferCommand) pairManifests(objects iter.Seq2[input.Stored, error]) 
 
 func (c *transferCommand) transfer(s input.Stored) (view.Edit, error) {
 	options, next := c.options, c.manifests[s.ID()]
-	options.Catalog, options.Manifest = s.Catalog, contentOf(next)
+	options.Catalog, options.Manifest = s.Catalog, next.ContentOrNil()
 	result, err := managedfields.Transfer(s.Content, options)
 	if err != nil {
 		return view.Edit{}, err

@@ -168,3 +168,11 @@ func inheritType(item, list map[string]any) {
 		item["apiVersion"] = list["apiVersion"]
 	}
 }
+
+// ContentOrNil returns nil for an object that is absent.
+func (o *Object) ContentOrNil() map[string]any {
+	if o == nil {
+		return nil
+	}
+	return o.Content
+}

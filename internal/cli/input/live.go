@@ -20,7 +20,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// Live is where apply and update get the stored objects of their manifests.
+// Live is where apply, update and drift get the stored objects of their manifests.
 type Live struct {
 	*Connection
 	Schemas *Schemas
@@ -32,7 +32,13 @@ type Live struct {
 
 	// crds are those among the objects, which count as schemas.
 	crds []*manifest.Object
+	// unpaired are the objects of Files that have no manifest.
+	unpaired []*manifest.Object
+	seen     census
 }
+
+// Given reports whether the flags name any live objects.
+func (l *Live) Given() bool { return l.InCluster || len(l.Files) > 0 }
 
 // Pair returns each manifest with its live object, if it has one, and the
 // schemas. With ofScale, a Scale stands for the object of its name that has one.
@@ -47,6 +53,7 @@ func (l *Live) Pair(ctx context.Context, manifests []*manifest.Object, ofScale b
 		return nil, nil, err
 	}
 	for _, obj := range stored {
+		l.seen.add(obj)
 		l.warnOfUnknownVersions(obj, catalog)
 	}
 	if err := l.setNamespaces(manifests, catalog); err != nil {
@@ -63,6 +70,9 @@ func (l *Live) Pair(ctx context.Context, manifests []*manifest.Object, ofScale b
 		return nil, nil, SuggestNamespace(err)
 	}
 	l.warnOfNearMisses(pairs, len(manifests), len(stored))
+	for _, pair := range pairs[len(manifests):] {
+		l.unpaired = append(l.unpaired, pair.Live)
+	}
 	return pairs[:len(manifests)], catalog, nil
 }
 

@@ -1,13 +1,9 @@
 package input
 
 import (
-	"cmp"
 	"context"
 	"iter"
-	"maps"
-	"slices"
 
-	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/openapi"
@@ -97,53 +93,6 @@ func (s *Source) OfKinds(ctx context.Context, covers func(map[string]any) bool) 
 			s.Warnf("no object was checked: the schemas have none of their kinds")
 		} else if others > 0 {
 			s.Notef("passed over %s of other kinds", words.Count(others, "object"))
-		}
-	}
-}
-
-// census is what the objects so far have shown.
-type census struct {
-	objects, untracked int
-	firstUntracked     manifest.ID
-	managers           map[string]bool
-}
-
-func (c *census) add(obj *manifest.Object) {
-	if c.objects == 0 {
-		c.managers = map[string]bool{}
-	}
-	c.objects++
-	entries := object.ManagedFields(obj.Content)
-	for _, entry := range entries {
-		fields, _ := entry.(map[string]any)
-		c.managers[object.String(fields, "manager")] = true
-	}
-	if len(entries) == 0 && !obj.IsCRD() {
-		c.untracked++
-		c.firstUntracked = cmp.Or(c.firstUntracked, obj.ID())
-	}
-}
-
-// Explain tells, after the last object, why the answer may be shorter than the
-// user expects: objects without managedFields, and managers that are in none.
-func (s *Source) Explain(managers ...string) {
-	cause := "tracking is off until the next apply"
-	if len(s.Files) > 0 {
-		cause = "kubectl get leaves them out unless it is given --show-managed-fields"
-	}
-	if s.seen.untracked == 1 {
-		s.Notef("%s has no managedFields: %s", s.seen.firstUntracked, cause)
-	} else if s.seen.untracked > 1 {
-		s.Notef("%d objects have no managedFields, such as %s: %s", s.seen.untracked, s.seen.firstUntracked, cause)
-	}
-	for _, manager := range managers {
-		if s.seen.managers[manager] || len(s.seen.managers) == 0 {
-			continue
-		}
-		if meant, ok := words.Nearest(manager, slices.Collect(maps.Keys(s.seen.managers))); ok {
-			s.Warnf("no object has the manager %q; did you mean %q?", manager, meant)
-		} else {
-			s.Warnf("no object has the manager %q", manager)
 		}
 	}
 }

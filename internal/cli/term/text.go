@@ -137,23 +137,3 @@ func Age(then, now time.Time) string {
 		return fmt.Sprintf("%dy", age/year)
 	}
 }
-
-// Wrap breaks text between words into indented lines, if the width is known.
-func Wrap(text, indent string, columns int) string {
-	var b strings.Builder
-	used := 0
-	for word := range strings.SplitSeq(text, " ") {
-		switch {
-		case used == 0:
-			word = indent + word
-		case columns > 0 && used+1+Width(word) > columns:
-			b.WriteByte('\n')
-			word, used = indent+word, 0
-		default:
-			word = " " + word
-		}
-		b.WriteString(word)
-		used += Width(word)
-	}
-	return b.String() + "\n"
-}

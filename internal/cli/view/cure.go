@@ -80,7 +80,7 @@ const onlyShown = "With -f a cure is only shown. To change the cluster, put --wr
 // a line to itself, however long, so that it can be copied.
 func (m *margin) cure(cure *managedfields.Cure, commands []string, isBlocked bool) {
 	for _, path := range cure.Omit {
-		m.add("  cure: leave " + fieldpath.FormatPath(path) + " out of the manifest")
+		m.say("  ", "cure: leave "+fieldpath.FormatPath(path)+" out of the manifest")
 	}
 	for _, command := range commands {
 		m.add("  cure: " + m.painter.Paint(term.Green, command))
@@ -99,37 +99,23 @@ func (m *margin) cure(cure *managedfields.Cure, commands []string, isBlocked boo
 		clauses, end = append(clauses, "also makes these changes"), ":"
 	}
 	if clauses != nil {
-		m.add("  After that, the next apply " + strings.Join(clauses, ", and ") + end)
+		m.say("  ", "After that, the next apply "+strings.Join(clauses, ", and ")+end)
 	}
 	for _, effect := range effects {
-		m.effect(effect)
+		m.draw("    ", m.differenceRow(effect))
 	}
 	m.assigned("    ", cure.Assigned)
 }
 
 func (m *margin) assigned(indent string, paths []fieldpath.Path) {
 	for _, path := range paths {
-		m.add(indent+m.painter.Paint(term.Faint, "? "+fieldpath.FormatPath(path)), "assigned by the server")
-	}
-}
-
-func (m *margin) effect(d managedfields.Difference) {
-	path := fieldpath.FormatPath(d.Path())
-	switch d.Type {
-	case managedfields.DifferenceRemoved:
-		m.addValue("    "+m.painter.Paint(term.Red, "- "+path)+":", m.inlineValue(d.Old))
-	case managedfields.DifferenceAdded:
-		m.addValue("    "+m.painter.Paint(term.Green, "+ "+path)+":", m.inlineValue(d.New))
-	case managedfields.DifferenceModified:
-		m.addValue("    "+m.painter.Paint(term.Yellow, "~ "+path)+":", m.inlineValue(d.Old)+" → "+m.inlineValue(d.New))
-	case managedfields.DifferenceReordered:
-		m.addValue("    "+m.painter.Paint(term.Yellow, "~ "+path)+":", "reordered")
+		m.addSigned(indent, look{"?", term.Faint}, fieldpath.FormatPath(path), "assigned by the server")
 	}
 }
 
 // noCure says why there is none.
 func (m *margin) noCure(reason string) {
 	if reason != "" {
-		m.add(strings.TrimSuffix(term.Wrap("no cure: "+term.Escape(m.masker.Message(reason)), "  ", m.columns), "\n"))
+		m.say("  ", "no cure: "+term.Escape(m.masker.Message(reason)))
 	}
 }

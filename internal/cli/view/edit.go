@@ -23,8 +23,9 @@ type Edit struct {
 	// Patch carries the change to a server. It is needed for -o patch.
 	Patch []any
 
-	// summary is for people: escaped and indented lines to go below the object's name.
-	summary string
+	// For people, and escaped: headline goes beside the object's name, and the indented
+	// lines of summary below it.
+	headline, summary string
 }
 
 // Edits is the report of transfer, forget and evolve --fix: summaries, changed
@@ -73,8 +74,12 @@ func (r *Edits) Add(e Edit) error {
 		r.refused++
 	}
 	switch {
-	case r.ForPeople() && e.summary != "":
-		return r.print(r.bold(e.Object.ID().String()) + "\n" + e.summary + "\n")
+	case r.ForPeople() && e.headline+e.summary != "":
+		r.printFolded(strings.TrimSuffix(r.bold(e.Object.ID().String())+": "+e.headline, ": "))
+		if e.summary == "" {
+			return nil
+		}
+		return r.print(e.summary + "\n")
 	case r.ForPeople() || e.Changed == nil:
 		return nil
 	case r.Format != "patch":
@@ -131,7 +136,7 @@ func (r *Edits) printTotal(unresolved int) {
 		r.Printf("Nothing to change in %s.\n", total)
 	case r.changed == 0 || r.Writing: // The writer has the last word.
 	case r.InCluster:
-		r.Printf("%d of %s would change, in managedFields only. Nothing was written: add --write.\n", r.changed, total)
+		r.printFolded(fmt.Sprintf("%d of %s would change, in managedFields only. Nothing was written: add --write.", r.changed, total))
 	default:
 		r.Printf("%d of %s would change, in managedFields only. Nothing was written.\n", r.changed, total)
 	}

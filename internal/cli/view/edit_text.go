@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fieldmerge/fieldmerge/evolve"
 	"github.com/fieldmerge/fieldmerge/fieldpath"
@@ -20,6 +21,7 @@ func claimsByOwner(claims []managedfields.Claim) [][]managedfields.Claim {
 // Transferred describes a transfer. next is the manifest that was tried, or nil.
 func (o Output) Transferred(obj, next *manifest.Object, options managedfields.TransferOptions, result *managedfields.Edit) Edit {
 	m, warnings := o.newMargin(obj), result.Warnings
+	var moves []string
 	for _, claims := range claimsByOwner(result.Claims) {
 		giver := m.painter.Paint(term.Red, "unowned")
 		receiver := managedfields.Entry{Manager: options.To, Operation: managedfields.OperationApply, Subresource: options.Subresource}
@@ -30,9 +32,14 @@ func (o Output) Transferred(obj, next *manifest.Object, options managedfields.Tr
 			}
 		}
 		receiver.APIVersion = obj.APIVersion()
-		m.add(fmt.Sprintf("  %s → %s: %s", giver, m.owner(&receiver), words.Count(len(claims), "field")))
+		move := fmt.Sprintf("%s from %s to %s", words.Count(len(claims), "field"), giver, m.owner(&receiver))
+		if !o.Full {
+			moves = append(moves, move)
+			continue
+		}
+		m.say("  ", move+":")
 		for _, claim := range claims {
-			m.add("    " + fieldpath.FormatPath(claim.Path))
+			m.say("    ", fieldpath.FormatPath(claim.Path))
 		}
 	}
 	switch {
@@ -42,16 +49,16 @@ func (o Output) Transferred(obj, next *manifest.Object, options managedfields.Tr
 			warnings = append(warnings, "the next apply would delete "+fieldpath.FormatPath(deleted.Path()))
 		}
 	case result.Refusals != nil:
-		m.add("  the next apply of " + term.Escape(next.File()) + " would be refused")
+		m.say("  ", "the next apply of "+term.Escape(next.File())+" would be refused")
 	case len(result.Deleted) == 0:
-		m.add("  the next apply of " + term.Escape(next.File()) + " would delete nothing")
+		m.say("  ", "the next apply of "+term.Escape(next.File())+" would delete nothing")
 	default:
-		m.add("  the next apply of " + term.Escape(next.File()) + " would delete or reset:")
+		m.say("  ", "the next apply of "+term.Escape(next.File())+" would delete or reset:")
 		for _, deleted := range result.Deleted {
-			m.effect(deleted)
+			m.draw("    ", m.differenceRow(deleted))
 		}
 	}
-	return Edit{Object: obj, Changed: result.Object, Warnings: warnings, summary: m.String()}
+	return Edit{Object: obj, Changed: result.Object, Warnings: warnings, headline: strings.Join(moves, "; "), summary: m.String()}
 }
 
 // Forgotten describes what forget does.
@@ -72,7 +79,7 @@ func (o Output) Forgotten(obj *manifest.Object, result *managedfields.Edit) Edit
 		m.add(m.painter.Paint(term.Red, "  now unowned, with their values kept:"))
 	}
 	for _, path := range result.Unowned {
-		m.add("    " + fieldpath.FormatPath(path))
+		m.say("    ", fieldpath.FormatPath(path))
 	}
 	return Edit{Object: obj, Changed: result.Object, Warnings: result.Warnings, summary: m.String()}
 }
@@ -80,7 +87,10 @@ func (o Output) Forgotten(obj *manifest.Object, result *managedfields.Edit) Edit
 // Repaired describes what evolve --fix does.
 func (o Output) Repaired(obj *manifest.Object, repair *evolve.Repair) Edit {
 	edit, prefix := Edit{Object: obj, Changed: repair.Object}, ""
-	edit.summary = o.findingsText(repair.Mended, "mended") + o.findingsText(repair.Remaining, "")
+	m := o.blankMargin()
+	m.findings(repair.Mended, "mended", explained{})
+	m.findings(repair.Remaining, "", explained{})
+	edit.summary = m.String()
 	if slices.ContainsFunc(repair.Remaining, isUnsafe) {
 		edit.Refusal, prefix = errors.New(FindingLine(repair.Remaining[0])), "left alone: "
 		edit.summary += "  The object is left alone.\n"

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,6 +25,7 @@ type Evolution struct {
 	records           *term.Stream
 	unsafe, warnings  int
 	checked, affected int
+	explained         explained
 }
 
 // evolutionRecord has an empty Object for a finding about the schemas.
@@ -38,7 +40,7 @@ type evolutionRecord struct {
 
 // NewEvolution starts the report with the findings about the schemas.
 func NewEvolution(o Output, findings []evolve.Finding) (*Evolution, error) {
-	r := &Evolution{Output: o, records: o.encoding().List(o.Out, "findings")}
+	r := &Evolution{Output: o, records: o.encoding().List(o.Out, "findings"), explained: explained{}}
 	title := func(f evolve.Finding) string { return strings.TrimSpace(f.Kind + " " + f.APIVersion) }
 	for _, group := range runs(findings, func(a, b evolve.Finding) bool { return title(a) == title(b) }) {
 		if err := r.group(title(group[0]), "", group); err != nil {
@@ -68,7 +70,10 @@ func (r *Evolution) group(kind, obj string, findings []evolve.Finding) error {
 		}
 	}
 	if r.ForPeople() {
-		return r.print(r.bold(cmp.Or(obj, kind, "Schema")) + "\n" + r.findingsText(findings, "") + "\n")
+		m := r.blankMargin()
+		m.say("", r.bold(cmp.Or(obj, kind, "Schema")))
+		m.findings(findings, "", r.explained)
+		return r.print(m.String() + "\n")
 	}
 	for _, f := range findings {
 		if obj == "" {
@@ -99,31 +104,59 @@ func (r *Evolution) Close(int) (bool, error) {
 
 func isUnsafe(f evolve.Finding) bool { return f.Severity == evolve.SeverityUnsafe }
 
-// findingsText labels each finding with its severity, unless a label is given.
-func (o Output) findingsText(findings []evolve.Finding, label string) string {
+// explained holds the explanations that a report has given.
+type explained map[string]bool
+
+// findings labels each finding with its severity, unless a label is given. Those with
+// the same explanation stand together above it, and a report gives it only once.
+func (m *margin) findings(findings []evolve.Finding, label string, given explained) {
 	const indent = "           "
-	var text strings.Builder
-	painter := o.Painter()
-	for _, f := range findings {
-		style := term.Yellow
-		if label != "" {
-			style = term.Green
-		} else if f.Severity == evolve.SeverityUnsafe {
-			style = term.Red
-		}
-		head := []string{"", painter.Paint(style, term.Pad(cmp.Or(label, string(f.Severity)), len(evolve.SeverityWarning))), string(f.Rule)}
-		if f.Path != "" {
-			head = append(head, painter.Paint(term.Cyan, term.Escape(f.Path)))
-		}
-		if f.Manager != "" {
-			head = append(head, "manager "+strconv.Quote(f.Manager))
-		}
-		text.WriteString(strings.Join(head, "  ") + "\n" + term.Wrap(term.Escape(f.Message), indent, o.Columns()))
-		if f.Upgrade != "" {
-			text.WriteString(term.Wrap("upgrade: "+f.Upgrade, indent, o.Columns()) + term.Wrap("downgrade: "+f.Downgrade, indent, o.Columns()))
-		}
+	explanation := func(f evolve.Finding) string { return strings.Join([]string{f.Message, f.Upgrade, f.Downgrade}, "\n") }
+	first := map[string]int{}
+	for i, f := range slices.Backward(findings) {
+		first[explanation(f)] = i
 	}
-	return text.String()
+	findings = slices.Clone(findings)
+	slices.SortStableFunc(findings, func(a, b evolve.Finding) int { return first[explanation(a)] - first[explanation(b)] })
+	paragraph := func(text string) {
+		m.lines = append(m.lines, marginLine{text: indent + term.Escape(text), hang: indent})
+	}
+	for _, alike := range runs(findings, func(a, b evolve.Finding) bool { return explanation(a) == explanation(b) }) {
+		for _, f := range alike {
+			m.lines = append(m.lines, marginLine{text: m.findingHead(f, label), hang: indent + "  "})
+		}
+		f := alike[0]
+		effects := f.Upgrade + "\n" + f.Downgrade
+		if given[explanation(f)] {
+			m.lines[len(m.lines)-1].text += m.painter.Paint(term.Faint, "  (as above)")
+			continue
+		}
+		paragraph(f.Message)
+		if given[effects] && f.Upgrade != "" {
+			paragraph("upgrade and downgrade: as above")
+		} else if f.Upgrade != "" {
+			paragraph("upgrade: " + f.Upgrade)
+			paragraph("downgrade: " + f.Downgrade)
+		}
+		given[explanation(f)], given[effects] = true, true
+	}
+}
+
+func (m *margin) findingHead(f evolve.Finding, label string) string {
+	style := term.Yellow
+	if label != "" {
+		style = term.Green
+	} else if isUnsafe(f) {
+		style = term.Red
+	}
+	head := []string{"", m.painter.Paint(style, term.Pad(cmp.Or(label, string(f.Severity)), len(evolve.SeverityWarning))), string(f.Rule)}
+	if f.Path != "" {
+		head = append(head, m.painter.Paint(term.Cyan, term.Escape(f.Path)))
+	}
+	if f.Manager != "" {
+		head = append(head, "manager "+strconv.Quote(f.Manager))
+	}
+	return strings.Join(head, "  ")
 }
 
 // FindingLine puts a finding about an object on one line, for standard error.

@@ -26,6 +26,10 @@ type margin struct {
 	now time.Time
 	// apiVersion is the object's. An owner's is shown if it differs.
 	apiVersion string
+	// full keeps values whole, and cut says that one was not.
+	full, cut bool
+	// signsFirst puts each sign in the first column, where Markdown's colours need it.
+	signsFirst bool
 
 	lines    []marginLine
 	managers []string // in order of appearance, which gives each its colour
@@ -34,16 +38,34 @@ type margin struct {
 type marginLine struct {
 	text  string
 	notes []string
+	// hang is the indent of what a narrow terminal folds onto further lines. With
+	// none, the line stays whole, as a command or YAML must.
+	hang string
 }
 
 // newMargin starts the lines of one object, without ages.
 func (o Output) newMargin(obj *manifest.Object) *margin {
-	return &margin{painter: o.Painter(), masker: o.Masker(obj.Content), columns: o.Columns(), apiVersion: obj.APIVersion()}
+	m := o.blankMargin()
+	m.masker, m.apiVersion = o.Masker(obj.Content), obj.APIVersion()
+	return m
+}
+
+// blankMargin starts lines that are about no single object.
+func (o Output) blankMargin() *margin {
+	if o.isMarkdown() {
+		return &margin{full: o.Full, signsFirst: true}
+	}
+	return &margin{full: o.Full, painter: o.Painter(), columns: o.Columns()}
 }
 
 // add takes text that is escaped already.
 func (m *margin) add(text string, notes ...string) {
-	m.lines = append(m.lines, marginLine{text, notes})
+	m.lines = append(m.lines, marginLine{text: text, notes: notes})
+}
+
+// say adds a line that may be folded.
+func (m *margin) say(indent, text string, notes ...string) {
+	m.lines = append(m.lines, marginLine{indent + text, notes, indent + "  "})
 }
 
 // ownerNotes returns one note for each owner, or else "unowned".
@@ -102,8 +124,9 @@ func (m *margin) String() string {
 	hash := m.painter.Paint(term.Faint, "#")
 	var b strings.Builder
 	for _, line := range m.lines {
-		b.WriteString(line.text)
-		used := term.Width(line.text)
+		folded := m.folded(line)
+		b.WriteString(strings.Join(folded, "\n"))
+		used := term.Width(folded[len(folded)-1])
 		for i, note := range line.notes {
 			start, lead := max(column, used+2), hash+" "
 			if i > 0 {
@@ -112,14 +135,27 @@ func (m *margin) String() string {
 			if m.columns > 0 && start+term.Width(lead+note) > m.columns {
 				b.WriteByte('\n')
 				used, lead = 0, hash+" "
-				start = max(0, min(column, m.columns-term.Width(lead+note)))
+				start = max(len(line.hang), min(column, m.columns-term.Width(lead+note)))
 			}
-			b.WriteString(strings.Repeat(" ", start-used) + lead + note)
-			used = start + term.Width(lead+note)
+			for j, part := range term.Fold(note, "", m.columns-start-term.Width(lead)) {
+				if j > 0 {
+					b.WriteByte('\n')
+					used = 0
+				}
+				b.WriteString(strings.Repeat(" ", start-used) + lead + part)
+				used = start + term.Width(lead+part)
+			}
 		}
 		b.WriteByte('\n')
 	}
 	return b.String()
+}
+
+func (m *margin) folded(line marginLine) []string {
+	if line.hang == "" {
+		return []string{line.text}
+	}
+	return term.Fold(line.text, line.hang, m.columns)
 }
 
 // column returns the leftmost column at which the most notes stand beside their
@@ -135,7 +171,8 @@ func (m *margin) column() int {
 		if m.columns > 0 {
 			last = min(last, m.columns-term.Width("# "+line.notes[0]))
 		}
-		for column := term.Width(line.text) + 2; column <= last; column++ {
+		folded := m.folded(line)
+		for column := term.Width(folded[len(folded)-1]) + 2; column <= last; column++ {
 			aligned[column]++
 		}
 	}
@@ -148,8 +185,8 @@ func (m *margin) addValue(path, value string, notes ...string) {
 		m.add(path+" "+value, notes...)
 		return
 	}
-	m.add(path)
-	m.add("      "+value, notes...)
+	hang := strings.Repeat(" ", len(path)-len(strings.TrimLeft(path, " "))+4)
+	m.lines = append(m.lines, marginLine{path, nil, hang}, marginLine{hang + value, notes, hang})
 }
 
 // maskedValue returns a field's value as people may see it.
@@ -163,14 +200,14 @@ func (m *margin) inlineValue(field *managedfields.Field) string {
 }
 
 // order names a list's items by their keys, or else by their values.
-func (m *margin) order(list *managedfields.Field) string {
-	names := make([]string, len(list.Children))
+func (m *margin) order(list *managedfields.Field) order {
+	names := make(order, len(list.Children))
 	for i, item := range list.Children {
 		if item.Element.Key != nil {
 			names[i] = cursor.Text(item.Element)
 		} else {
-			names[i] = m.inlineValue(item)
+			names[i] = term.Inline(m.maskedValue(item))
 		}
 	}
-	return strings.Join(names, ", ")
+	return names
 }

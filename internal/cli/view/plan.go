@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
+	"github.com/fieldmerge/fieldmerge/evolve"
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/cli/input"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
@@ -13,6 +15,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/managedfields"
+	"github.com/fieldmerge/fieldmerge/openapi"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -23,7 +26,10 @@ const NotPredicted = "webhooks, CEL rules, checks of single values in built-in k
 // Prediction is the plan for one manifest. Its live object is nil in a create.
 type Prediction struct {
 	manifest.Pair
-	Plan *managedfields.Plan
+	Plan    *managedfields.Plan
+	Catalog *openapi.Catalog
+	// Findings say what the change of a CRD does to its objects.
+	Findings []evolve.Finding
 }
 
 // identity is that of the object which is written, at the version of the plan's
@@ -43,34 +49,44 @@ type Plans struct {
 	Manager   string
 	// Explain prints the plans for programs, in place of the stored objects.
 	Explain bool
+	// Summary gives each object one line, and ExitCode makes any change a finding.
+	Summary, ExitCode bool
 	// Where tells how a command finds a live object again.
 	Where func(*manifest.Object) input.Whereabouts
+	// Unlisted is nil without --prune.
+	Unlisted *input.Unlisted
 
 	stream   *term.Stream
 	outcomes map[managedfields.Outcome]int
 	total    int
-	// inFiles is set once a cure names a file.
-	inFiles bool
+
+	// The rest is for people.
+	texts     []*planText
+	managers  []string
+	explained explained
+	// inFiles is set once a cure names a file, and cut once something is left out.
+	inFiles, cut bool
 }
 
 func (r *Plans) open() {
 	if r.stream != nil {
 		return
 	}
-	r.stream, r.outcomes = r.encoding().Objects(r.Out), map[managedfields.Outcome]int{}
+	r.stream, r.outcomes, r.explained = r.encoding().Objects(r.Out), map[managedfields.Outcome]int{}, explained{}
 	if r.Explain {
 		r.stream = r.encoding().Items(r.Out)
 	}
 }
 
-// Add prints one plan, and then its warnings.
+// Add takes one plan. Programs get it at once, and people when all are known.
 func (r *Plans) Add(p Prediction) (err error) {
 	r.open()
 	r.total++
 	r.outcomes[p.Plan.Outcome]++
 	switch {
 	case r.ForPeople():
-		err = r.print(r.text(p))
+		r.texts = append(r.texts, r.text(p))
+		return nil
 	case r.Explain:
 		return r.stream.Add(r.record(p))
 	case p.Plan.Conflict != nil:
@@ -80,25 +96,29 @@ func (r *Plans) Add(p Prediction) (err error) {
 	default:
 		err = r.stream.Add(p.Plan.Object)
 	}
-	if err != nil || len(p.Plan.Warnings) == 0 {
-		return err
-	}
-	// On a terminal, the warnings then stand below their plan.
-	err = r.Out.Flush()
-	for _, warning := range p.Plan.Warnings {
-		if slices.ContainsFunc(p.Plan.Refusals, func(r managedfields.Refusal) bool { return says(r, warning) }) {
-			continue
-		}
-		text := r.Masker(p.Manifest.Content).Message(warning.Message)
-		if len(warning.Path) > 0 {
-			text = fieldpath.FormatPath(warning.Path) + ": " + text
-		}
-		r.Warnf("%s: %s", p.ID(), text)
-		if warning.Transfer != nil && !r.ForPeople() {
-			r.Hintf("to have your next apply remove it: %s", r.transferCommand(r.Where(p.Live), warning.Transfer))
-		}
+	if warnings := r.warnings(p); err == nil && len(warnings) > 0 {
+		// On a terminal, the warnings then stand below their object.
+		err = r.Out.Flush()
+		r.warn(p.ID().String(), warnings)
 	}
 	return err
+}
+
+func (r *Plans) warnings(p Prediction) (warnings []warning) {
+	for _, w := range p.Plan.Warnings {
+		if slices.ContainsFunc(p.Plan.Refusals, func(r managedfields.Refusal) bool { return says(r, w) }) {
+			continue
+		}
+		shown := warning{text: r.Masker(p.Manifest.Content).Message(w.Message)}
+		if len(w.Path) > 0 {
+			shown.text = fieldpath.FormatPath(w.Path) + ": " + shown.text
+		}
+		if w.Transfer != nil && !r.ForPeople() {
+			shown.hint = "to have your next apply remove it: " + r.transferCommand(r.Where(p.Live), w.Transfer)
+		}
+		warnings = append(warnings, shown)
+	}
+	return warnings
 }
 
 // says reports whether a refusal leaves nothing for a warning to add.
@@ -107,31 +127,48 @@ func says(r managedfields.Refusal, w managedfields.Warning) bool {
 }
 
 // Close reports a conflict or a refusal as a finding.
-func (r *Plans) Close(int) (bool, error) {
+func (r *Plans) Close(failed int) (bool, error) {
 	r.open()
-	found := r.outcomes[managedfields.OutcomeConflict]+r.outcomes[managedfields.OutcomeRefused] > 0
+	found := r.outcomes[managedfields.OutcomeConflict]+r.outcomes[managedfields.OutcomeRefused] > 0 ||
+		r.ExitCode && r.total+r.prunable() > r.outcomes[managedfields.OutcomeUnchanged]
 	switch {
-	case r.total == 0 && r.Failed():
+	case r.total == 0 && r.Failed() && !r.isMarkdown():
 		return false, nil
-	case !r.ForPeople():
-		return found, r.stream.Close()
-	case r.total != 1:
-		r.Printf("%s: %d created, %d changed, %d unchanged, %d in conflict%s%s.\n", words.Count(r.total, "object"),
-			r.outcomes[managedfields.OutcomeCreated], r.outcomes[managedfields.OutcomeChanged], r.outcomes[managedfields.OutcomeUnchanged], r.outcomes[managedfields.OutcomeConflict],
-			r.countIfAny(managedfields.OutcomeRefused), r.countIfAny(managedfields.OutcomeDeleted))
+	case r.ForPeople():
+		return found, r.printReview(r.review(failed))
 	}
-	if r.inFiles {
-		r.Printf("%s\n", onlyShown)
-	}
-	r.Printf("%s\n", r.Painter().Paint(term.Faint, "Not predicted: "+NotPredicted+"."))
-	return found, nil
+	return found, cmp.Or(r.pruneForPrograms(), r.stream.Close())
 }
 
-func (r *Plans) countIfAny(o managedfields.Outcome) string {
-	if r.outcomes[o] == 0 {
-		return ""
+func (r *Plans) review(failed int) review {
+	of := func(o managedfields.Outcome) count { return count{string(o), r.outcomes[o]} }
+	all := review{
+		heading:  fmt.Sprintf("Plan of an %s by %s", strings.ToLower(string(r.Operation)), managerText(r.Manager)),
+		sections: r.commonSections(),
+		counts: append(
+			[]count{of(managedfields.OutcomeCreated), of(managedfields.OutcomeChanged), of(managedfields.OutcomeUnchanged), {"in conflict", r.outcomes[managedfields.OutcomeConflict]}},
+			nonZero(of(managedfields.OutcomeRefused), of(managedfields.OutcomeDeleted), count{"failed", failed})...),
 	}
-	return fmt.Sprintf(", %d %s", r.outcomes[o], o)
+	if r.total+failed != 1 {
+		all.total = words.Count(r.total+failed, "object") + ": " + sentence(all.counts) + "."
+	}
+	for _, t := range r.texts {
+		s := t.finish()
+		r.cut = r.cut || t.cut
+		isToldElsewhere := s.body == "" && s.warnings == nil && (len(t.rows) > 0 || s.summary == string(managedfields.OutcomeUnchanged))
+		if !isToldElsewhere || r.Full || r.Summary || r.total == 1 {
+			all.sections = append(all.sections, s)
+		}
+	}
+	r.addPrunable(&all)
+	if r.inFiles {
+		all.footer = append(all.footer, onlyShown)
+	}
+	if r.cut {
+		all.footer = append(all.footer, wasCut)
+	}
+	all.footer = append(all.footer, "Not predicted: "+NotPredicted+".")
+	return all
 }
 
 // conflictStatus is the server's answer, and in details the object's name, which

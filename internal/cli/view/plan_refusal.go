@@ -12,7 +12,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/managedfields"
 )
 
-func (t planText) refusal(r managedfields.Refusal) {
+func (t *planText) refusal(r managedfields.Refusal) {
 	notes := []string{t.masker.Message(r.Message)}
 	if r.Kept != nil {
 		kept := fieldpath.FormatPath(r.Kept[max(len(r.Kept)-2, 0):]) + " stays"
@@ -26,7 +26,7 @@ func (t planText) refusal(r managedfields.Refusal) {
 		}
 		notes = appendClause(notes, ";", kept)
 	}
-	t.add("  "+t.painter.Paint(term.Red, "x "+fieldpath.FormatPath(r.Path)), notes...)
+	t.addSigned("  ", look{"x", term.Red}, fieldpath.FormatPath(r.Path), notes...)
 }
 
 var causeTypes = map[managedfields.RefusalRule]metav1.CauseType{

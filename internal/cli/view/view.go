@@ -11,12 +11,16 @@ import (
 // Output is the console of a command, with the value of its -o.
 type Output struct {
 	*term.Console
-	// Format is "json", "yaml", "patch", or "" for people.
+	// Format is "json", "yaml" or "patch" for programs, and "" or "markdown" for people.
 	Format string
+	// Full says that nothing may be cut or gathered.
+	Full bool
 }
 
 // ForPeople reports whether the output is text for people.
-func (o Output) ForPeople() bool { return o.Format == "" }
+func (o Output) ForPeople() bool { return o.Format == "" || o.isMarkdown() }
+
+func (o Output) isMarkdown() bool { return o.Format == "markdown" }
 
 // encoding is YAML for "yaml", and JSON for the rest.
 func (o Output) encoding() term.Format {

@@ -1,0 +1,109 @@
+package view
+
+import (
+	"maps"
+
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/managedfields"
+)
+
+// look marks what happens to a field.
+type look struct {
+	sign  string
+	style term.Style
+}
+
+var (
+	lookAdded   = look{"+", term.Green}
+	lookRemoved = look{"-", term.Red}
+	lookChanged = look{"~", term.Yellow}
+	lookContext = look{" ", term.Plain}
+)
+
+// row is one change as people read it. Every command that shows changes draws them as rows.
+type row struct {
+	look
+	path string
+	// values has none, one, or the old and the new one. They are masked already.
+	values []any
+	// sides, if set, names the two values.
+	sides []string
+	notes []string
+}
+
+// Beside users' data, a row's value may be one of these.
+type (
+	absent struct{}
+	// order is the names of a list's items.
+	order []string
+)
+
+// rowValue returns the value of a field that may be nil.
+func (m *margin) rowValue(field *managedfields.Field) any {
+	if field == nil {
+		return absent{}
+	}
+	return m.maskedValue(field)
+}
+
+func (m *margin) differenceRow(d managedfields.Difference) row {
+	r := row{look: lookChanged, path: fieldpath.FormatPath(d.Path())}
+	switch d.Type {
+	case managedfields.DifferenceAdded:
+		r.look, r.values = lookAdded, m.loneValue(d.New, m.maskedValue(d.New))
+	case managedfields.DifferenceRemoved:
+		r.look, r.values = lookRemoved, m.loneValue(d.Old, m.maskedValue(d.Old))
+	case managedfields.DifferenceReordered:
+		r.values, r.notes = []any{m.order(d.Old), m.order(d.New)}, []string{"reordered"}
+	case managedfields.DifferenceModified:
+		r.values = []any{m.maskedValue(d.Old), m.maskedValue(d.New)}
+	}
+	return r
+}
+
+// loneValue leaves out what the path shows: a set's item, and a list item's key.
+func (m *margin) loneValue(field *managedfields.Field, value any) []any {
+	if field.Element.Value != nil {
+		return nil
+	}
+	if item, isMap := value.(map[string]any); isMap && field.Element.Key != nil {
+		item = maps.Clone(item)
+		for _, key := range *field.Element.Key {
+			delete(item, key.Name)
+		}
+		if len(item) == 0 {
+			return nil
+		}
+		value = item
+	}
+	return []any{value}
+}
+
+// addedValue is loneValue without the defaults that come with a manager's new field.
+func (m *margin) addedValue(field *managedfields.Field) []any {
+	if len(field.Owners) == 0 {
+		return m.loneValue(field, m.maskedValue(field))
+	}
+	return m.loneValue(field, m.masker.Value(field.Path(), withoutDefaults(field)))
+}
+
+// withoutDefaults returns the value of a new field, less the parts that nobody owns.
+func withoutDefaults(field *managedfields.Field) any {
+	if field.Atomic || len(field.Children) == 0 {
+		return field.Value
+	}
+	fields, items := map[string]any{}, []any{}
+	for _, child := range field.Children {
+		switch name := child.Element.FieldName; {
+		case name == nil:
+			items = append(items, withoutDefaults(child))
+		case len(child.AllOwners()) > 0:
+			fields[*name] = withoutDefaults(child)
+		}
+	}
+	if len(items) > 0 {
+		return items
+	}
+	return fields
+}
