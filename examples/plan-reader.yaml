@@ -5,6 +5,7 @@ metadata: {name: plan-reader, namespace: shop}
 rules:
 - {apiGroups: [""], resources: [configmaps, services], verbs: [get, list]}
 - {apiGroups: [apps], resources: [deployments], verbs: [get, list]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/value"
 )
 
@@ -60,8 +61,8 @@ func pairFields(before, after []*Field) (pairs []fieldPair) {
 }
 
 // pairItems returns for each new item the index of its old self, or -1. Items
-// pair by key. Those without one pair with an equal item, and otherwise with the
-// unpaired item that follows the same neighbour.
+// pair by key. Those without one pair with an equal item, or else with one of the
+// same name, or else with the unpaired item that follows the same neighbour.
 func pairItems(before, after []*Field) []int {
 	partners := make([]int, len(after))
 	if len(before) == 1 && len(after) == 1 && before[0].Element.Equals(after[0].Element) {
@@ -85,6 +86,7 @@ func pairItems(before, after []*Field) []int {
 			partners[i], taken[old] = old, true
 		}
 	}
+	pairNamesakes(before, after, partners, taken)
 	next := 0
 	for i, item := range after {
 		if partners[i] < 0 && next < len(before) && !taken[next] && (isIndexed(item) || isIndexed(before[next])) {
@@ -95,6 +97,25 @@ func pairItems(before, after []*Field) []int {
 		}
 	}
 	return partners
+}
+
+// pairNamesakes pairs what is left of a list without keys, such as a CRD's versions.
+func pairNamesakes(before, after []*Field, partners []int, taken []bool) {
+	name := func(item *Field) string {
+		fields, _ := item.Value.(map[string]any)
+		return object.String(fields, "name")
+	}
+	unpaired := map[string]int{}
+	for i, item := range slices.Backward(before) {
+		if !taken[i] && isIndexed(item) && name(item) != "" {
+			unpaired[name(item)] = i
+		}
+	}
+	for i, item := range after {
+		if old, found := unpaired[name(item)]; found && partners[i] < 0 && !taken[old] {
+			partners[i], taken[old] = old, true
+		}
+	}
 }
 
 func isIndexed(item *Field) bool { return item.Element.Index != nil }

@@ -1,6 +1,7 @@
 package managedfields
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
@@ -18,7 +19,9 @@ var controlPlane = []string{
 // records who removed a field. A missing object gives one difference, at the root.
 //
 // These are no drift: defaults, status, undeclared fields that nobody owns, and
-// what only Kubernetes' own components or the ignored managers own.
+// what only Kubernetes' own components or the ignored managers own. Undeclared replicas
+// are the exception, since a write to the scale leaves them without an owner. They count
+// as added if they are not the default, unless the name "" is ignored.
 func (s Server) Drift(request Request, ignoreManagers ...string) ([]Difference, error) {
 	create := Request{Object: request.Object, Manager: request.Manager}
 	created, err := s.Apply(create)
@@ -34,6 +37,9 @@ func (s Server) Drift(request Request, ignoreManagers ...string) ([]Difference, 
 	applied, err := s.Apply(Request{Live: request.Live, Object: request.Object, Manager: request.Manager, Force: true})
 	if err != nil {
 		return nil, err
+	}
+	if from, to := object.APIVersion(request.Live), applied.kind.APIVersion(); from != to && slices.Contains(applied.ApproximateVersions, from) {
+		return nil, fmt.Errorf("the live object is at %s, and only a server can convert it: read it at %s", from, to)
 	}
 	entries := slices.DeleteFunc(applied.Before, func(e Entry) bool { return e.Manager == beforeFirstApply })
 	live := newOwnership(applied.Live, entries, applied.kind)
@@ -80,8 +86,10 @@ func (d *drifter) compare(declared, live *Field) {
 	case !s.isWhole() && !live.Atomic || field.System:
 		d.compareParts(s)
 	case isSame(declared, live):
-	case !d.isDeclared(declared):
+	case !d.isDeclared(declared) && !d.isScaledByNobody(live):
 		d.findAdditions(live)
+	case !d.isDeclared(declared):
+		d.report(Difference{Type: DifferenceAdded, New: live})
 	case !d.isIgnored(live):
 		d.report(Difference{Type: DifferenceModified, Old: declared, New: live})
 	}
@@ -103,7 +111,7 @@ func (d *drifter) findAdditions(live *Field) {
 	live.walk(func(f *Field) bool {
 		isWhole := f.isValue() || f.Element.Key != nil
 		switch {
-		case d.defaults[f], isRecordKeeping(f):
+		case d.defaults[f], isRecordKeeping(f), d.isLeftToTheServer(f):
 			return false
 		case isWhole && slices.ContainsFunc(f.Owners, d.adds):
 			d.report(Difference{Type: DifferenceAdded, New: f})
@@ -111,6 +119,15 @@ func (d *drifter) findAdditions(live *Field) {
 		}
 		return !f.isValue()
 	})
+}
+
+func (d *drifter) isScaledByNobody(live *Field) bool {
+	return len(live.Owners) == 0 && !slices.Contains(d.ignored, "") && live.Path().Equals(object.Path(d.manifest.result.kind.ReplicasPath...))
+}
+
+// isLeftToTheServer is true of a value that was assigned because the manifest has, say, nodePort: 0.
+func (d *drifter) isLeftToTheServer(live *Field) bool {
+	return slices.ContainsFunc(live.Owners, d.manifest.isWriter) && !d.manifest.lacks(live) && slices.ContainsFunc(d.manifest.result.Assigned, live.Path().Equals)
 }
 
 // isDeclared tells a field that the manifest gives from one that the server adds to it.

@@ -1,6 +1,7 @@
 package managedfields_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -95,6 +96,33 @@ func TestAnObjectThatGoesHasDrifted(t *testing.T) {
 		drift, err := managedfields.Server{}.Drift(managedfields.Request{Live: live, Object: manifest, Manager: "gitops"}, "kubectl-client-side-apply")
 		if err != nil || len(drift) != 1 || !strings.HasPrefix(drift[0].String(), want+":") {
 			t.Errorf("got %v, %v; want %s", drift, err, want)
+		}
+	}
+}
+
+func TestDriftInWhatNobodyWrote(t *testing.T) {
+	const hpa = "{apiVersion: autoscaling/%s, kind: HorizontalPodAutoscaler, spec: {maxReplicas: 2, scaleTargetRef: {kind: Deployment, name: a}}}"
+	workload := "{apiVersion: apps/v1, kind: Deployment, " + deployment("", "image: i")[1:]
+	for _, c := range []struct {
+		applied, manifest, field string
+		value                    any
+		ignored                  []string
+		want                     string
+	}{
+		{workload, workload, "replicas", int64(0), nil, "[added .spec.replicas: 0] <nil>"},
+		{workload, workload, "replicas", int64(0), []string{""}, "[] <nil>"},
+		{workload, workload, "revisionHistoryLimit", int64(2), nil, "[] <nil>"},
+		{`{apiVersion: v1, kind: Service, spec: {clusterIP: "", ports: [{port: 80}]}}`, "", "clusterIP", "10.0.0.1", nil, "[] <nil>"},
+		{fmt.Sprintf(hpa, "v2"), fmt.Sprintf(hpa, "v1"), "maxReplicas", int64(2), nil, "[] the live object is at autoscaling/v2, and only a server can convert it: read it at autoscaling/v1"},
+	} {
+		created, err := managedfields.Server{}.Apply(managedfields.Request{Object: aThing(t, c.applied), Manager: "m"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		object.Set(created.Object, c.value, "spec", c.field)
+		request := managedfields.Request{Live: created.Object, Object: aThing(t, cmp.Or(c.manifest, c.applied)), Manager: "m"}
+		if got := fmt.Sprintln(managedfields.Server{}.Drift(request, c.ignored...)); got != c.want+"\n" {
+			t.Errorf("%s: got %s, want %s", c.field, got, c.want)
 		}
 	}
 }

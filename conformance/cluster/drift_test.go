@@ -121,7 +121,18 @@ func TestDrift(t *testing.T) {
 		}
 	}
 
+	t.Run("replicas that the manifest omits", func(t *testing.T) {
+		s := s
+		s.t = t
+		s.write("open.yaml", strings.NewReplacer("  replicas: 2\n", "", "name: web}", "name: open}").Replace(shopManifests))
+		s.run("kubectl apply --server-side -n shop --field-manager gitops -f open.yaml; kubectl scale deploy/open -n shop --replicas 3")
+		s.exits(1, drift+"open.yaml").prints("+ .spec.replicas: 3  # unowned")
+		s.run("kubectl autoscale deploy/open -n shop --min 3 --max 5")
+		s.run(drift + "open.yaml")
+	})
+
 	t.Run("the recipe for a pull request", func(t *testing.T) {
+		s := s
 		s.t = t
 		s.run("kubectl apply -f " + filepath.Join(repository, "examples", "plan-reader.yaml"))
 		s.run("kubectl delete -n shop -f shop.yaml --ignore-not-found; kubectl apply --server-side -n shop --field-manager gitops -f shop.yaml")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -44,13 +45,22 @@ func (c *driftCommand) run(ctx context.Context) error {
 	}
 	c.live.NoteUntracked()
 	report := view.NewDrift(*c.output, c.request.Manager, c.now.now())
-	return job[manifest.Pair, view.Comparison]{items: parallel.Values(pairs), work: c.compare, report: report}.run(c.app)
+	compare := func(p manifest.Pair) (view.Comparison, error) { return c.compare(ctx, p) }
+	return job[manifest.Pair, view.Comparison]{items: parallel.Values(pairs), work: compare, report: report}.run(c.app)
 }
 
-func (c *driftCommand) compare(p manifest.Pair) (view.Comparison, error) {
+func (c *driftCommand) compare(ctx context.Context, p manifest.Pair) (view.Comparison, error) {
 	differences, err := c.server.Drift(c.requestFor(p), c.ignored...)
+	if slices.ContainsFunc(differences, isScaledByNobody) && c.live.IsAutoscaled(ctx, p.Live) {
+		differences = slices.DeleteFunc(differences, isScaledByNobody)
+	}
 	if err != nil {
 		return view.Comparison{}, c.placeRefusal(p, err)
 	}
 	return view.Comparison{Before: p.Manifest, After: p.Live, Differences: differences}, nil
+}
+
+// isScaledByNobody finds the one addition that Drift reports without an owner: replicas.
+func isScaledByNobody(d managedfields.Difference) bool {
+	return d.Type == managedfields.DifferenceAdded && len(d.New.Owners) == 0 && !d.New.System
 }

@@ -84,3 +84,11 @@ func TestACommentFitsAndSaysWhatItLacks(t *testing.T) {
 		}
 	}
 }
+
+func TestOneLongLineLeavesRoomInAComment(t *testing.T) {
+	t.Chdir(t.TempDir())
+	comment := planOf(t, []string{"a\nb\n"}, []string{strings.Repeat("x", 70_000) + "\nlast\n"}, "-o markdown")
+	if len(comment) >= 65_000 || !strings.Contains(comment, "more characters)\n+     last\n") {
+		t.Errorf("%d bytes, ending in %s", len(comment), comment[len(comment)-400:])
+	}
+}

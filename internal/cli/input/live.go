@@ -34,7 +34,9 @@ type Live struct {
 	crds []*manifest.Object
 	// unpaired are the objects of Files that have no manifest.
 	unpaired []*manifest.Object
-	seen     census
+	// autoscalers are those among the objects.
+	autoscalers []map[string]any
+	seen        census
 }
 
 // Given reports whether the flags name any live objects.
@@ -54,6 +56,9 @@ func (l *Live) Pair(ctx context.Context, manifests []*manifest.Object, ofScale b
 	}
 	for _, obj := range stored {
 		l.seen.add(obj)
+		if id := obj.ID(); isAutoscaler(id.Group, id.Kind) {
+			l.autoscalers = append(l.autoscalers, obj.Content)
+		}
 		l.warnOfUnknownVersions(obj, catalog)
 	}
 	if err := l.setNamespaces(manifests, catalog); err != nil {

@@ -34,10 +34,11 @@ type Console struct {
 	stdout io.Writer
 
 	// mu guards the fields below.
-	mu     sync.Mutex
-	stderr io.Writer
-	failed bool
-	said   map[string]bool
+	mu       sync.Mutex
+	stderr   io.Writer
+	failed   bool
+	said     map[string]bool
+	messages []string
 }
 
 // NewConsole returns a console that colours its output on a terminal.

@@ -3,6 +3,7 @@ package term
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 )
@@ -81,8 +82,16 @@ func (c *Console) once(style Style, label, text string) {
 
 func (c *Console) message(style Style, label, text string) {
 	c.Progress.Clear()
+	c.messages = append(c.messages, label+": "+Escape(text))
 	// There is nowhere to report that stderr failed.
 	_, _ = fmt.Fprintln(c.stderr, c.painterFor(c.stderr).Paint(style, label+":"), Escape(text))
+}
+
+// Messages returns the lines that have gone to stderr, without colours.
+func (c *Console) Messages() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.messages)
 }
 
 // ObjectError puts an object's place and name before err, and masks its secrets.

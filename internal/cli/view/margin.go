@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
@@ -199,15 +200,24 @@ func (m *margin) inlineValue(field *managedfields.Field) string {
 	return term.Truncate(term.Inline(m.maskedValue(field)), widestInlineValue)
 }
 
-// order names a list's items by their keys, or else by their values.
+// order names a list's items by their keys or names, or else by their values.
 func (m *margin) order(list *managedfields.Field) order {
 	names := make(order, len(list.Children))
 	for i, item := range list.Children {
-		if item.Element.Key != nil {
-			names[i] = cursor.Text(item.Element)
+		if element := elementByName(item); element.Key != nil && (item.Element.Key != nil || m.masker == term.Masker{}) {
+			names[i] = cursor.Text(element)
 		} else {
 			names[i] = term.Inline(m.maskedValue(item))
 		}
 	}
 	return names
+}
+
+// elementByName takes the name of an item without a key, if it has one, for its key.
+func elementByName(item *managedfields.Field) fieldpath.PathElement {
+	fields, _ := item.Value.(map[string]any)
+	if name := object.String(fields, "name"); name != "" && item.Element.Index != nil {
+		return fieldpath.PathElement{Key: fieldpath.KeyByFields("name", name)}
+	}
+	return item.Element
 }

@@ -14,12 +14,13 @@ import (
 // fewestInCommon is the number of objects from which an edit stands once for all of them.
 const fewestInCommon = 3
 
-// pathInLikeObjects has [*] for each item above a field that is alone in its list. Such
-// an item is often named for its object, as a container is, and [*] loses nothing.
+// pathInLikeObjects has [*] for a container that is alone in its list. Such a container
+// is often named for its object, and [*] loses nothing.
 func pathInLikeObjects(field *managedfields.Field) string {
 	path, text := field.Path(), ""
 	for above, depth := field.Parent, len(path)-1; depth > 0; above, depth = above.Parent, depth-1 {
-		if above.Element.Key != nil && len(above.Parent.Children) == 1 {
+		list := fieldpath.FormatPath(path[max(depth-2, 0) : depth-1])
+		if (list == ".containers" || list == ".initContainers") && above.Element.Key != nil && len(above.Parent.Children) == 1 {
 			path, text = path[:depth-1], "[*]"+fieldpath.FormatPath(path[depth:])+text
 		}
 	}

@@ -40,7 +40,7 @@ func (r *Plans) text(p Prediction) *planText {
 		return t
 	}
 
-	t.findings(p.Findings, "", r.explained)
+	t.schemaFindings(p.Findings, r.explained)
 	switch {
 	case p.Plan.Conflict != nil && p.Plan.Refusals != nil:
 		t.say("  ", "Not applied. With --force-conflicts the server would refuse the merged object.")

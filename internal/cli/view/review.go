@@ -16,6 +16,8 @@ type review struct {
 	// total puts the counts in a sentence, and may be empty.
 	total  string
 	footer []string
+	// messages are those on stderr, which the reader of a comment does not see.
+	messages []string
 }
 
 type count struct {
@@ -40,6 +42,7 @@ const wasCut = "--full shows all that is cut or only counted here."
 
 func (o Output) printReview(r review) error {
 	if o.isMarkdown() {
+		r.messages = o.Messages()
 		for _, s := range r.sections {
 			o.warn(s.title, s.warnings)
 		}

@@ -74,6 +74,9 @@ func (r review) markdownHead() string {
 func (r review) folds() []fold {
 	var urgent, others []fold
 	var urgentLines, lines []string
+	if len(r.messages) > 0 {
+		urgent = append(urgent, fold{"Errors and warnings", true, "  " + strings.Join(r.messages, "\n  ") + "\n"})
+	}
 	for _, s := range r.sections {
 		f := fold{"<code>" + html.EscapeString(s.title) + "</code>: " + html.EscapeString(s.summary), s.urgent, s.body}
 		for _, w := range s.warnings {
@@ -106,8 +109,7 @@ var backticks = regexp.MustCompile("`+")
 func (f fold) markdown(limit int) string {
 	body := f.body
 	if len(body) > limit {
-		body = body[:strings.LastIndexByte(body[:limit], '\n')+1]
-		body += "  … " + words.Count(strings.Count(f.body[len(body):], "\n"), "more line") + "\n"
+		body = cutTo(body, limit)
 	}
 	fence := "```"
 	for _, run := range backticks.FindAllString(body, -1) {
@@ -118,4 +120,19 @@ func (f fold) markdown(limit int) string {
 		open = " open"
 	}
 	return fmt.Sprintf("<details%s><summary>%s</summary>\n\n%sdiff\n%s%s\n\n</details>\n\n", open, f.label, fence, body, fence)
+}
+
+// cutTo cuts long lines first, so that one of them does not push out all the rest.
+func cutTo(body string, limit int) string {
+	var kept strings.Builder
+	left := strings.Count(body, "\n")
+	for line := range strings.Lines(body) {
+		line = cutLine(strings.TrimSuffix(line, "\n"), max(widestValueLine, limit/8))
+		if kept.Len()+len(line) >= limit {
+			return kept.String() + "  … " + words.Count(left, "more line") + "\n"
+		}
+		kept.WriteString(line + "\n")
+		left--
+	}
+	return kept.String()
 }

@@ -39,10 +39,21 @@ type (
 	order []string
 )
 
-// rowValue returns the value of a field that may be nil.
+// rowValue returns the value of a field that may be nil. Items that share a key count as one value.
 func (m *margin) rowValue(field *managedfields.Field) any {
 	if field == nil {
 		return absent{}
+	}
+	var twins []any
+	if field.Element.Key != nil {
+		for _, item := range field.Parent.Children {
+			if item.Element.Equals(field.Element) {
+				twins = append(twins, m.maskedValue(item))
+			}
+		}
+	}
+	if len(twins) > 1 {
+		return twins
 	}
 	return m.maskedValue(field)
 }

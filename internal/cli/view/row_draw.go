@@ -32,13 +32,15 @@ func inline(value any) string {
 
 // asLines returns a value as lines, each with its end.
 func asLines(value any) string {
-	switch value := value.(type) {
-	case absent:
-		return ""
-	case order:
-		return strings.Join(value, "\n") + "\n"
+	if names, isOrder := value.(order); isOrder {
+		return strings.Join(names, "\n") + "\n"
 	}
 	return string(term.YAML(value))
+}
+
+func isAbsent(value any) bool {
+	_, is := value.(absent)
+	return is
 }
 
 func isSeveralLines(value any) bool {
@@ -86,9 +88,14 @@ func (m *margin) draw(indent string, r row) {
 		notes = append(slices.Clip(notes), fmt.Sprintf("(- %s, + %s)", r.sides[0], r.sides[1]))
 	}
 	m.addSigned(indent, r.look, r.path+":", notes...)
-	if indent += "    "; len(r.values) == 1 {
+	switch indent += "    "; {
+	case len(r.values) == 1:
 		m.block(indent, r.look, r.values[0])
-	} else {
+	case isAbsent(r.values[0]):
+		m.block(indent, lookAdded, r.values[1])
+	case isAbsent(r.values[1]):
+		m.block(indent, lookRemoved, r.values[0])
+	default:
 		m.changedLines(indent, r.values[0], r.values[1])
 	}
 }
@@ -124,7 +131,15 @@ func (m *margin) shortened(line string) string {
 		return line
 	}
 	m.cut = true
-	start := term.Truncate(line, widestRowValue)
+	return cutLine(line, widestValueLine)
+}
+
+// cutLine says how much it cuts.
+func cutLine(line string, columns int) string {
+	if term.Width(line) <= columns {
+		return line
+	}
+	start := term.Truncate(line, columns)
 	return fmt.Sprintf("%s (%s)", start, words.Count(utf8.RuneCountInString(line)-utf8.RuneCountInString(start)+1, "more character"))
 }
 
@@ -141,12 +156,20 @@ func (m *margin) block(indent string, l look, value any) {
 			m.add(m.signed(indent, look{" ", term.Faint}, "… "+words.Count(len(lines)-i, "more line")))
 			return
 		}
-		m.addSigned(indent, l, m.shortened(term.Escape(line)))
+		m.addSigned(indent, l, m.shortened(visible(line)))
 	}
 }
 
+// visible escapes a line, and a space at its end too.
+func visible(line string) string {
+	if line, endsInSpace := strings.CutSuffix(line, " "); endsInSpace {
+		return term.Escape(line) + `\x20`
+	}
+	return term.Escape(line)
+}
+
 // clauseEnd splits one long line, such as JSON or a list of options, for a diff.
-var clauseEnd = regexp.MustCompile(`[,;] ?`)
+var clauseEnd = regexp.MustCompile(`[,;]`)
 
 // changedLines shows two values as a unified diff.
 func (m *margin) changedLines(indent string, before, after any) {
@@ -168,7 +191,7 @@ func (m *margin) changedLines(indent string, before, after any) {
 	lines := slices.Collect(strings.Lines(string(linediff.Diff("old", []byte(oldText), "new", []byte(newText)))))[headerLines:]
 	for _, line := range lines {
 		line = strings.TrimSuffix(line, "\n")
-		switch text := term.Escape(line[1:]); line[0] {
+		switch text := visible(line[1:]); line[0] {
 		case '-':
 			m.addSigned(indent, lookRemoved, text)
 		case '+':
