@@ -129,6 +129,7 @@ func TestDrift(t *testing.T) {
 		s.exits(1, drift+"open.yaml").prints("+ .spec.replicas: 3  # unowned")
 		s.run("kubectl autoscale deploy/open -n shop --min 3 --max 5")
 		s.run(drift + "open.yaml")
+		s.run("kubectl delete -n shop -f open.yaml")
 	})
 
 	t.Run("the recipe for a pull request", func(t *testing.T) {
