@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/cluster"
-	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
+	"github.com/fieldmerge/fieldmerge/managedfields"
 	"github.com/fieldmerge/fieldmerge/selector"
 )
 
@@ -109,10 +109,10 @@ func (l *Live) listUnpaired(ctx context.Context, pairs []manifest.Pair, selected
 
 // appliersOf returns the managers that applied the object itself.
 func appliersOf(obj *manifest.Object) (appliers []string) {
-	for _, entry := range object.ManagedFields(obj.Content) {
-		fields, _ := entry.(map[string]any)
-		if object.String(fields, "operation") == "Apply" && object.String(fields, "subresource") == "" {
-			appliers = append(appliers, object.String(fields, "manager"))
+	entries, _ := managedfields.Entries(obj.Content) // A damaged entry makes nothing prunable.
+	for _, entry := range entries {
+		if entry.Operation == managedfields.OperationApply && entry.Subresource == "" {
+			appliers = append(appliers, entry.Manager)
 		}
 	}
 	return appliers

@@ -5,11 +5,6 @@ import (
 	"unicode/utf8"
 )
 
-// Wrap breaks text into indented lines, if the width is known.
-func Wrap(text, indent string, columns int) string {
-	return strings.Join(Fold(indent+text, indent, columns), "\n") + "\n"
-}
-
 // Fold breaks a line, which may have colours, into lines of at most that many columns.
 // Those after the first start with indent. It breaks between words. A word that no line
 // can hold breaks between the steps of a path or a URL, or failing that anywhere.

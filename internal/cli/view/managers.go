@@ -103,7 +103,7 @@ func (r *Managers) addFinding(obj *manifest.Object, f managedfields.Finding) {
 	m, where := r.newMargin(obj), r.Where(obj)
 	finding := findingRecord{Identity: identityOf(obj), Rule: f.Rule, Manager: f.Manager, Message: m.masker.Message(f.Message), NoCure: m.masker.Message(f.NoCure)}
 	m.add(r.bold(obj.ID().String()) + ": " + m.painter.Paint(term.Yellow, string(f.Rule)))
-	m.add(strings.TrimSuffix(term.Wrap(term.Escape(finding.Message), "  ", m.columns), "\n"))
+	m.say("  ", term.Escape(finding.Message))
 	if m.noCure(f.NoCure); f.Cure != nil {
 		cure, commands := record.OfCure(f.Cure, m.masker.Value), r.commands(where, f.Cure)
 		finding.Cure, finding.Effects, finding.Assigned = commands[0], cure.Effects, cure.Assigned
