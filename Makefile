@@ -12,6 +12,8 @@ NEWEST_PACKAGES = $(sort $(dir $(shell grep -rl --include='*.go' --exclude-dir=c
 
 # One setting for all builds, or Kubernetes' packages are compiled twice.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+# The linter's cache holds absolute paths, so checkouts must not share one.
+export GOLANGCI_LINT_CACHE ?= $(dir $(shell go env GOCACHE))golangci-lint$(CURDIR)
 
 .PHONY: test race vet lint fuzz tools conformance test-dropin bench bench-v7 growth dropins generate release
 
