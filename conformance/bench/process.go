@@ -18,19 +18,19 @@ type process struct {
 	replies  *json.Decoder
 }
 
-func startProcesses(theirBinary, ourBinary string) (theirs, ours side, err error) {
+func startProcesses(theirBinary, ourBinary string, ourArguments ...string) (theirs, ours side, err error) {
 	if theirs, err = startProcess(theirBinary); err != nil {
 		return nil, nil, err
 	}
-	if ours, err = startProcess(ourBinary); err != nil {
+	if ours, err = startProcess(ourBinary, ourArguments...); err != nil {
 		theirs.close()
 		return nil, nil, err
 	}
 	return theirs, ours, nil
 }
 
-func startProcess(binary string) (*process, error) {
-	cmd := exec.Command(binary)
+func startProcess(binary string, arguments ...string) (*process, error) {
+	cmd := exec.Command(binary, arguments...)
 	cmd.Stderr = os.Stderr
 	requests, err := cmd.StdinPipe()
 	if err != nil {

@@ -45,6 +45,7 @@ func stages(builder gocmd.Builder, p peer, o options) []stage {
 		return all
 	}
 	all = append(all, stage{[]string{"startup"}, func() (side, side, error) { return startCommands(builder) }})
+	all = append(all, stage{[]string{"object"}, func() (side, side, error) { return startObjects(builder) }})
 	if o.adopter {
 		all = append(all,
 			stage{[]string{"fieldmanager"}, func() (side, side, error) { return startFieldManagers(builder) }},
@@ -155,6 +156,14 @@ func rewriteImports(pkgDir, out, module string) (string, error) {
 	}
 	overlay := filepath.Join(out, "overlay.json")
 	return overlay, os.WriteFile(overlay, data, 0o600)
+}
+
+func startObjects(builder gocmd.Builder) (theirs, ours side, err error) {
+	binary := filepath.Join(builder.Out, "object")
+	if _, err := builder.Go("build", "-trimpath", "-o", binary, "./bench/object"); err != nil {
+		return nil, nil, err
+	}
+	return startProcesses(binary, binary, "-server")
 }
 
 func startFieldManagers(builder gocmd.Builder) (theirs, ours side, err error) {

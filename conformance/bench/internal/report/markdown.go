@@ -73,6 +73,7 @@ func (r Results) tables(groups ...string) string {
 	}
 	section("Requests", "request", timeColumns, allocColumns, floorColumns)
 	section("Requests on Go structs", "struct", timeColumns, allocColumns, floorColumns)
+	section("Whole objects", "object", timeColumns, allocColumns)
 	section("apimachinery's FieldManager", "fieldmanager", timeColumns, ceilingColumns, allocColumns)
 	section("A real server", "server", timeColumns)
 	section("Parsing the built-in schema", "parser", timeColumns, allocColumns)

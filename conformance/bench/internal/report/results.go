@@ -14,7 +14,7 @@ import (
 )
 
 // Groups are the first elements of cells' names.
-var Groups = []string{"request", "struct", "fieldmanager", "server", "parser", "operation", "scale", "cores", "retained", "startup"}
+var Groups = []string{"request", "struct", "object", "fieldmanager", "server", "parser", "operation", "scale", "cores", "retained", "startup"}
 
 // Results are one run of the benchmark.
 type Results struct {
