@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -14,12 +14,12 @@ import (
 // did not, such as a value outside a narrowed enum. The server keeps such an object, but
 // refuses to change that part of it in any way that leaves it invalid, or to create it anew.
 func (m *migration) reportInvalidValues(from, to *openapi.Kind) {
-	if from == nil || to == nil || structural.ValidatorOf(from) == nil || structural.ValidatorOf(to) == nil {
+	if from == nil || to == nil || decoding.Of(from).Validator == nil || decoding.Of(to).Validator == nil {
 		return
 	}
 	value, _ := to.Prune(m.value)
-	faults := structural.ValidatorOf(to).Faults(rootOf(from), to.Default(value), nil)
-	old := structural.ValidatorOf(from).Faults(rootOf(from), m.value, nil)
+	faults := decoding.Of(to).Validator.Faults(rootOf(from), to.Default(value), nil)
+	old := decoding.Of(from).Validator.Faults(rootOf(from), m.value, nil)
 	for _, fault := range faults {
 		path := fault.At.Path()
 		e := effect{invalid: true, Finding: Finding{

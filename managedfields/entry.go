@@ -3,7 +3,6 @@ package managedfields
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +10,8 @@ import (
 	"time"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
@@ -49,20 +50,25 @@ func (e Entry) sameWriter(other Entry) bool {
 	return e.Manager == other.Manager && e.Operation == other.Operation && e.Subresource == other.Subresource
 }
 
+var identitySpelling = jsonwire.Spelling{EscapesHTML: true, ShortEscapes: true}
+
 // owner returns the entry's identity in the server's own encoding, whose order
 // is that of the managers in a conflict message.
 func (e Entry) owner() string {
-	identity := struct {
-		Manager     string    `json:"manager,omitempty"`
-		Operation   Operation `json:"operation,omitempty"`
-		APIVersion  string    `json:"apiVersion,omitempty"`
-		Subresource string    `json:"subresource,omitempty"`
-	}{e.Manager, e.Operation, e.APIVersion, e.Subresource}
 	if e.Operation == OperationApply {
-		identity.APIVersion = ""
+		e.APIVersion = ""
 	}
-	text, _ := json.Marshal(identity) //nolint:errchkjson // strings always encode
-	return string(text)
+	text := append(make([]byte, 0, 128), '{')
+	for _, field := range [][2]string{{"manager", e.Manager}, {"operation", string(e.Operation)}, {"apiVersion", e.APIVersion}, {"subresource", e.Subresource}} {
+		if field[1] == "" {
+			continue
+		}
+		if len(text) > 1 {
+			text = append(text, ',')
+		}
+		text = identitySpelling.AppendString(append(identitySpelling.AppendString(text, field[0]), ':'), field[1])
+	}
+	return string(append(text, '}'))
 }
 
 // String names the owner as a conflict message does:
@@ -161,7 +167,7 @@ func decodeEntry(item any) (Entry, error) {
 	if fields["fieldsV1"] == nil {
 		return entry, nil
 	}
-	text, err := json.Marshal(fields["fieldsV1"])
+	text, err := datum.Marshal(fields["fieldsV1"])
 	if err == nil {
 		err = entry.Fields.FromJSON(bytes.NewReader(text))
 	}
@@ -239,10 +245,10 @@ func (e Entry) encode() (map[string]any, error) {
 	if err := e.check(); err != nil {
 		return nil, err
 	}
-	var set map[string]any
+	var set any
 	text, err := e.Fields.ToJSON()
 	if err == nil {
-		err = json.Unmarshal(text, &set)
+		set, err = jsonwire.Decode(jsonwire.ValidUTF8(jsonwire.View(text)), jsonwire.Options{})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("fieldsV1: %w", err)

@@ -101,7 +101,7 @@ type Result struct {
 	kind       *openapi.Kind
 	objectType typed.ParseableType // fits Object and Live, newer fields included
 	owner      Entry               // the writer, with no fields
-	merged     map[string]any      // Object before defaults and the subresource's limits
+	merged     map[string]any      // Object before defaults and the subresource's limits; it shares parts with the request
 }
 
 // Apply predicts a server-side apply. What the server would refuse in a merged object

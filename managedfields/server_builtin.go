@@ -22,7 +22,8 @@ func (w *write) storeBuiltin() map[string]any {
 		w.generateName(obj)
 		strategy.Prepare(t.Name(), strategy.Write{Object: obj, Live: w.live, Merged: w.sentOrMerged()})
 	}
-	obj = w.readBack(w.prune(w.kind, obj))
+	w.prune(w.kind, obj)
+	w.readBack(obj)
 	switch validation := (refusal.Write{Release: w.release, Type: t, Object: obj, Live: w.live, Merged: w.sentOrMerged()}); w.owner.Subresource {
 	case "":
 		w.noteRefusals(validation.Faults())
@@ -30,15 +31,14 @@ func (w *write) storeBuiltin() map[string]any {
 		w.noteRefusals(validation.StatusFaults())
 	}
 	w.leaveOutAssigned(obj)
-	strategy.Hide(t.Name(), w.live)
-	if object.Equal(obj, w.live) {
+	if object.Equal(obj, strategy.Shown(t.Name(), w.live)) {
 		w.result.Assigned = nil // The live object is itself a prediction.
 		w.keepTimes()
 	}
-	if !isFinalized(obj) {
-		strategy.Hide(t.Name(), obj)
+	if isFinalized(obj) {
+		return obj
 	}
-	return obj
+	return strategy.Shown(t.Name(), obj)
 }
 
 // sentOrMerged returns the object before it was decoded.
@@ -57,6 +57,9 @@ func (w *write) generateName(obj map[string]any) {
 
 // leaveOutAssigned moves what only the server knows from obj to the result's list.
 func (w *write) leaveOutAssigned(obj map[string]any) {
+	if !object.HoldsAssigned(obj) {
+		return
+	}
 	w.result.Assigned = cursor.RemoveWhere(cursor.TypeOf(w.result.objectType, nil), obj, func(at *cursor.Place) bool {
 		return at.Value == object.Assigned{}
 	})

@@ -39,7 +39,7 @@ func (c *versionConverter) IsMissingVersionError(err error) bool {
 }
 
 func (c *versionConverter) convertTyped(obj *typed.TypedValue, apiVersion string) (*typed.TypedValue, error) {
-	fields, _ := obj.AsValue().Unstructured().(map[string]any)
+	fields := asObject(obj)
 	if object.APIVersion(fields) == apiVersion {
 		return obj, nil
 	}
@@ -47,7 +47,7 @@ func (c *versionConverter) convertTyped(obj *typed.TypedValue, apiVersion string
 	if err != nil {
 		return nil, err
 	}
-	converted, err := c.convert(asObject(obj), apiVersion)
+	converted, err := c.convert(object.Clone(fields), apiVersion)
 	if err != nil {
 		return nil, err
 	}

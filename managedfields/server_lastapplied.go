@@ -66,6 +66,8 @@ func (w *write) rewriteLastApplied() error {
 	if err != nil {
 		return err
 	}
+	w.result.merged = object.Clone(w.result.merged)
+	annotations = object.Map(w.result.merged, "metadata", "annotations")
 	annotations[lastAppliedAnnotation] = string(text) + "\n"
 	size := 0
 	for name := range annotations {

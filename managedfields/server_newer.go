@@ -5,6 +5,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
@@ -19,17 +20,15 @@ func (w *write) tolerateNewerFields() {
 	}
 }
 
-// prune returns obj without its unknown fields, and notes those. Fields that
+// prune removes the unknown fields from obj, and notes them. Fields that
 // the live object has too are not unknown to the server, and stay.
-func (w *write) prune(kind *openapi.Kind, obj map[string]any) map[string]any {
+func (w *write) prune(kind *openapi.Kind, obj map[string]any) {
 	if len(w.result.NewerFields) == 0 {
-		kept, pruned := kind.Prune(obj)
-		w.result.PrunedFields = append(w.result.PrunedFields, pruned...)
-		return kept
+		w.result.PrunedFields = append(w.result.PrunedFields, decoding.Of(kind).Prune(obj)...)
+		return
 	}
 	newer := fieldpath.NewSet(w.result.NewerFields...)
 	w.result.PrunedFields = append(w.result.PrunedFields, cursor.RemoveUndeclared(cursor.TypeOf(w.kind.Type, nil), obj, newer)...)
-	return obj
 }
 
 // sealNewerFields makes each newer field that the applier has a part in go or

@@ -5,8 +5,8 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/refusal"
-	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
@@ -42,7 +42,7 @@ const (
 func (w *write) validateCustom(obj map[string]any) {
 	t := cursor.TypeOf(w.result.objectType, nil)
 	faults := refusal.InMetadata(t, obj, w.live)
-	if validator := structural.ValidatorOf(w.kind); validator != nil {
+	if validator := decoding.Of(w.kind).Validator; validator != nil {
 		faults = append(faults, validator.Faults(t, obj, w.live)...)
 	}
 	if w.owner.Subresource == subresourceStatus {

@@ -28,7 +28,7 @@ func refuse(code int, path fieldpath.Path, format string, arguments ...any) erro
 	return &RequestError{Code: code, Path: path, Message: fmt.Sprintf(format, arguments...)}
 }
 
-// newWrite checks a request's manager and identity, and takes copies of its objects.
+// newWrite checks a request's manager and identity, and takes a copy of its live object.
 func (s Server) newWrite(request Request, operation Operation) (*write, error) {
 	if request.Manager == "" && operation == OperationUpdate {
 		return nil, refuse(statusInvalid, nil, "fieldManager: Required value: the server would take it from the client's User-Agent")
@@ -36,12 +36,16 @@ func (s Server) newWrite(request Request, operation Operation) (*write, error) {
 	if err := checkManagerName(request.Manager); err != nil {
 		return nil, err
 	}
-	obj, err := object.Copy(request.Object)
+	obj, err := object.Normalized(request.Object)
 	if err != nil {
 		return nil, refuse(statusBadRequest, nil, "the request's object: %v", err)
 	}
-	live, err := object.Copy(request.Live)
-	if err != nil {
+	entries, damaged := Entries(request.Live)
+	live := request.Live
+	if damaged == nil { // Otherwise the copy may have more to say of them.
+		live = object.WithoutManagedFields(live)
+	}
+	if live, err = object.Copy(live); err != nil {
 		return nil, refuse(statusBadRequest, nil, "the live object: %v", err)
 	}
 	kind, err := s.requestKind(obj, live, request.Subresource)
@@ -49,7 +53,7 @@ func (s Server) newWrite(request Request, operation Operation) (*write, error) {
 		return nil, err
 	}
 	w := s.writeOf(kind, operation, request)
-	w.object = obj
+	w.object, w.liveEntries, w.damaged = obj, entries, damaged
 	if err := w.checkIdentity(live); err != nil {
 		return nil, err
 	}
@@ -113,6 +117,7 @@ func kindOf(obj map[string]any) openapi.GroupVersionKind {
 // or another state of it.
 func (w *write) checkIdentity(live map[string]any) error {
 	if object.String(w.object, "metadata", "resourceVersion") == "0" { // It counts as none.
+		w.object = object.Clone(w.object)
 		object.Delete(w.object, "metadata", "resourceVersion")
 	}
 	sent := func(name string) string { return object.String(w.object, "metadata", name) }

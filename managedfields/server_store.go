@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
 )
@@ -18,7 +19,6 @@ func (w *write) readLive(live map[string]any) error {
 	if live == nil {
 		return nil
 	}
-	w.liveEntries, w.damaged = Entries(live)
 	w.result.Before = w.liveEntries
 	object.Delete(live, "metadata", "managedFields")
 	converted := kindOf(live) != w.kind.GroupVersionKind
@@ -27,12 +27,11 @@ func (w *write) readLive(live map[string]any) error {
 		return err
 	}
 	if converted && !w.versions.needsCode() {
-		live, _ = w.kind.Prune(live)
+		decoding.Of(w.kind).Prune(live)
 	}
-	w.live = live
+	w.live, w.result.Live = live, live
 	w.tolerateNewerFields()
-	w.live = w.readBack(live)
-	w.result.Live = object.Clone(w.live)
+	w.readBack(live)
 	return nil
 }
 
@@ -50,9 +49,10 @@ func (w *write) storageKind() *openapi.Kind {
 	return w.kind
 }
 
-// decode returns the object of an update as the server reads it from the request.
-func (w *write) decode(obj map[string]any) map[string]any {
-	obj = w.kind.Default(w.prune(w.kind, obj))
+// decode makes the object of an update what the server reads from the request.
+func (w *write) decode(obj map[string]any) {
+	w.prune(w.kind, obj)
+	decoding.Of(w.kind).Default(obj)
 	var distinct []any
 	for _, owner := range object.List(obj, "metadata", "ownerReferences") {
 		if !object.Contains(distinct, owner) {
@@ -60,7 +60,6 @@ func (w *write) decode(obj map[string]any) map[string]any {
 			object.Set(obj, distinct, "metadata", "ownerReferences")
 		}
 	}
-	return obj
 }
 
 // store turns the merged object and its entries into what the server stores.
@@ -94,11 +93,11 @@ func (w *write) storeCustom() map[string]any {
 	if object.Equal(obj, w.live) && keepsEveryField(obj, sent) {
 		w.keepTimes()
 	}
-	obj = w.prune(w.kind, obj)
+	w.prune(w.kind, obj)
 	if storage := w.storageKind(); storage != w.kind {
-		obj = w.prune(storage, obj)
+		w.prune(storage, obj)
 	}
-	obj = w.readBack(obj)
+	w.readBack(obj)
 	if w.name == "" {
 		w.result.Assigned = []fieldpath.Path{object.Path("metadata", "name")}
 	}
@@ -134,14 +133,13 @@ func (w *write) admit(obj map[string]any) map[string]any {
 	return obj
 }
 
-// readBack returns a stored object as a client at the request's version gets it.
-func (w *write) readBack(obj map[string]any) map[string]any {
+// readBack makes a stored object what a client at the request's version gets.
+func (w *write) readBack(obj map[string]any) {
 	storage := w.storageKind()
-	obj = storage.Default(obj)
+	decoding.Of(storage).Default(obj)
 	if storage != w.kind && len(w.result.NewerFields) == 0 {
-		obj, _ = w.kind.Prune(obj)
+		decoding.Of(w.kind).Prune(obj)
 	}
-	return obj
 }
 
 // keepsEveryField reports whether defaulting, which leaves list items in place,

@@ -23,9 +23,8 @@ func (w *write) update() error {
 	if err := w.checkSentManagers(); err != nil {
 		return err
 	}
-	sent := object.Clone(w.object)
-	object.Delete(sent, "metadata", "managedFields")
-	w.result.merged = w.decode(sent)
+	w.result.merged = object.Clone(object.WithoutManagedFields(w.object))
+	w.decode(w.result.merged)
 
 	updated, err := w.parse(w.result.merged, false)
 	if err != nil && w.refusesUpdate() {

@@ -8,7 +8,6 @@ import (
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
-	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/merge"
 	"github.com/fieldmerge/fieldmerge/openapi"
 	"github.com/fieldmerge/fieldmerge/typed"
@@ -39,6 +38,7 @@ type write struct {
 	now             time.Time
 	namespace, name string
 
+	// No step changes these two: the object is the caller's, and live is the result's.
 	object      map[string]any // as sent
 	live        map[string]any // without managedFields; nil for a create
 	liveEntries []Entry
@@ -150,10 +150,11 @@ func (l ledger) entries() []Entry {
 	return entries
 }
 
+// asObject shares its parts with the objects that v was made of.
 func asObject(v *typed.TypedValue) map[string]any {
 	obj, _ := v.AsValue().Unstructured().(map[string]any)
 	if obj == nil {
 		return map[string]any{}
 	}
-	return object.Clone(obj)
+	return obj
 }

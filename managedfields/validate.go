@@ -12,8 +12,8 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/refusal"
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/strategy"
-	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/openapi"
@@ -69,7 +69,7 @@ func (v *validator) addRefusals(manifest map[string]any, kind *openapi.Kind, rel
 	}
 	t := cursor.TypeOf(kind.Type, nil)
 	var faults []cursor.Fault
-	if validator := structural.ValidatorOf(kind); validator != nil {
+	if validator := decoding.Of(kind).Validator; validator != nil {
 		faults = append(refusal.InMetadata(t, manifest, nil), validator.Faults(t, manifest, nil)...)
 	} else if hasCode(kind) {
 		created := kind.Default(manifest)

@@ -7,6 +7,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin"
 	"github.com/fieldmerge/fieldmerge/internal/kube/crd/structural"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/typed"
 )
@@ -101,12 +102,7 @@ func (k *Kind) HasSubresource(name string) bool { return slices.Contains(k.Subre
 // deduced type loses nothing.
 func (k *Kind) Prune(obj map[string]any) (kept map[string]any, pruned []fieldpath.Path) {
 	kept = object.Clone(obj)
-	if k.structure != nil {
-		pruned = k.structure.Prune(kept)
-	} else if k.goType != "" {
-		pruned = cursor.RemoveUndeclared(cursor.TypeOf(k.Type, nil), kept, nil)
-	}
-	return kept, pruned
+	return kept, k.decoder().Prune(kept)
 }
 
 // Default returns a copy of obj as the server holds it after decoding.
@@ -119,14 +115,7 @@ func (k *Kind) Prune(obj map[string]any) (kept map[string]any, pruned []fieldpat
 // that OpenAPI declares and those of the stable types in it.
 func (k *Kind) Default(obj map[string]any) map[string]any {
 	defaulted := object.Clone(obj)
-	switch {
-	case obj == nil:
-	case k.structure != nil:
-		k.structure.Coerce(defaulted)
-		k.structure.Default(defaulted)
-	case k.goType != "":
-		k.release.Decode(k.goType, defaulted)
-	}
+	k.decoder().Default(defaulted)
 	return defaulted
 }
 
@@ -146,8 +135,12 @@ func (k *Kind) RefusedNulls(obj map[string]any) []fieldpath.Path {
 	return paths
 }
 
+func (k *Kind) decoder() decoding.Decoder {
+	return decoding.Decoder{Type: k.Type, Structure: k.structure, Validator: k.validator, GoType: k.goType, Release: k.release}
+}
+
 func init() {
-	structural.ValidatorOf = func(kind any) *structural.Validator { return kind.(*Kind).validator }
+	decoding.Of = func(kind any) decoding.Decoder { return kind.(*Kind).decoder() }
 }
 
 func (k *Kind) setStructure(s structural.Schema) {

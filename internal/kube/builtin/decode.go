@@ -56,51 +56,45 @@ var constantsByType = sync.OnceValue(func() map[string][]constant {
 // Decode changes obj as the server does whenever it reads one, from a request or
 // from storage: a RoundTrip, then the defaults, and what converting it normalises.
 func (r Release) Decode(typeName string, obj map[string]any) {
-	r.RoundTrip(typeName, obj)
-	r.fill(&Type{Named: typeName}, obj)
+	c := r.codecOf(typeName)
+	c.roundTrip(obj)
+	c.fill(obj)
 }
 
 // fill goes from the top down, so that a struct which a default makes gets its own.
-func (r Release) fill(t *Type, v any) {
+func (c *codec) fill(v any) {
 	switch v := v.(type) {
 	case []any:
-		for i := 0; t.List != nil && i < len(v); i++ {
-			r.fill(t.List.Element, v[i])
+		for i := 0; c.item != nil && i < len(v); i++ {
+			c.item.fill(v[i])
 		}
 	case map[string]any:
-		if r.isStruct(t.Named) {
-			r.fillStruct(t.Named, v)
+		c.fillStruct(v)
+	}
+}
+
+func (c *codec) fillStruct(v fields) {
+	for _, constant := range c.constants {
+		if old, _ := object.Get(v, constant.path...); old == nil || len(constant.path) == 1 && object.IsEmpty(old) && c.leavesZero(constant.path[0]) {
+			object.Set(v, object.Clone(constant.value), constant.path...)
+		}
+	}
+	if c.rule != nil {
+		c.rule(v)
+	}
+	for _, f := range c.filled {
+		if f.holdsResources {
+			roundUpQuantities(object.Map(v, f.Name))
+		} else {
+			f.codec.fill(v[f.Name])
 		}
 	}
 }
 
-func (r Release) fillStruct(typeName string, v fields) {
-	declared := r.Named(typeName).Map.Fields
-	for _, c := range constantsByType()[typeName] {
-		if old, _ := object.Get(v, c.path...); old == nil || len(c.path) == 1 && object.IsEmpty(old) && isAlwaysWritten(declared, c.path[0]) {
-			object.Set(v, object.Clone(c.value), c.path...)
-		}
-	}
-	if rule := rules[typeName]; rule != nil {
-		rule(v)
-	}
-	for i := range declared {
-		field := &declared[i]
-		if field.Map != nil && field.Map.Element != nil && field.Map.Element.Named == quantityType && strings.HasPrefix(typeName, Core) {
-			roundUpQuantities(object.Map(v, field.Name))
-		}
-		r.fill(&field.Type, v[field.Name])
-	}
-}
-
-// isAlwaysWritten reports whether a round trip leaves a zero in the field when it is unset.
-func isAlwaysWritten(declared []Field, name string) bool {
-	for i := range declared {
-		if declared[i].Name == name {
-			return !declared[i].Pointer && (declared[i].Always || declared[i].Named == intOrStringType)
-		}
-	}
-	return false
+// leavesZero reports whether a round trip leaves a zero in the field when it is unset.
+func (c *codec) leavesZero(name string) bool {
+	at := c.index.Find(name)
+	return at >= 0 && !c.fields[at].Pointer && (c.fields[at].Always || c.fields[at].Named == intOrStringType)
 }
 
 // rules has, by type, the defaults that depend on other fields, and what conversion

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
-	"github.com/fieldmerge/fieldmerge/schema"
 )
 
 // Types with a JSON form of their own.
@@ -23,139 +22,155 @@ const (
 // that OpenAPI declares are filled in. Undeclared fields and values of the wrong
 // type stay as they are, and so does an object of an unknown type.
 func (r Release) RoundTrip(typeName string, obj map[string]any) {
-	r.roundTrip(&Type{Named: typeName}, obj)
+	r.codecOf(typeName).roundTrip(obj)
 }
 
-func (r Release) roundTrip(t *Type, v any) any {
-	if v == nil {
-		return r.zero(t)
-	}
-	switch t.Named {
-	case "":
-	case quantityType:
-		return canonicalQuantity(v)
-	case timeType:
-		return canonicalTime(v, time.RFC3339)
-	case microTimeType:
-		return canonicalTime(v, "2006-01-02T15:04:05.000000Z07:00")
-	case schemaType + "OrArray", schemaType + "OrBool", schemaType + "OrStringArray":
-		return r.roundTrip(&Type{Named: schemaType}, v)
-	default:
-		if fields, isMap := v.(map[string]any); isMap && r.isStruct(t.Named) {
-			r.roundTripMap(r.Named(t.Named).Map, fields)
-		}
-		return v
-	}
+// roundTrip changes containers in place. It returns a replacement for v only if that needs one.
+func (c *codec) roundTrip(v any) (replacement any, replace bool) {
 	switch v := v.(type) {
-	case map[string]any:
-		if t.Map != nil {
-			r.roundTripMap(t.Map, v)
-		}
-	case []any:
-		if t.List != nil {
-			for i, item := range v {
-				v[i] = r.roundTrip(t.List.Element, item)
+	case string:
+		if c.respell != nil {
+			if text := c.respell(v); text != v {
+				return text, true
 			}
 		}
-	}
-	return v
-}
-
-func (r Release) roundTripMap(c *Container, fields map[string]any) {
-	if len(c.Fields) == 0 && c.Element != nil {
-		for name, item := range fields {
-			fields[name] = r.roundTrip(c.Element, item)
+	case map[string]any:
+		c.roundTripMap(v)
+	case []any:
+		for i := 0; c.item != nil && i < len(v); i++ {
+			if item, replace := c.item.roundTrip(v[i]); replace {
+				v[i] = item
+			}
 		}
-	}
-	for i := range c.Fields {
-		field := &c.Fields[i]
-		if v, written := r.roundTripField(field, fields[field.Name]); written {
-			fields[field.Name] = v
-		} else {
-			delete(fields, field.Name)
+	case nil:
+		return c.zeroValue(), true
+	default:
+		if !c.isQuantity {
+			break
 		}
-	}
-}
-
-func (r Release) roundTripField(f *Field, v any) (result any, written bool) {
-	if f.Bytes {
-		v = canonicalBase64(v)
-	}
-	neverEmpty := f.Named != "" // omitempty does not apply to a Go struct
-	unset := v == nil || !f.Pointer && !neverEmpty && object.IsEmpty(v)
-	switch {
-	case !unset:
-		return r.roundTrip(&f.Type, v), true
-	case f.Default != nil && !object.IsEmpty(f.Default):
-		if number, ok := f.Default.(float64); ok {
-			return int64(number), true
+		if quantity, ok := object.ParseQuantity(v); ok {
+			return quantity.String(), true
 		}
-		return f.Default, true
-	case f.Pointer, f.Bytes:
-		return nil, f.Always
-	case f.Always, neverEmpty && !f.OmitZero:
-		return r.zero(&f.Type), true
 	}
 	return nil, false
 }
 
+func (c *codec) roundTripMap(v fields) {
+	switch {
+	case c.isStruct:
+		c.roundTripStruct(v)
+	case c.alternative != nil:
+		c.alternative.roundTripStruct(v)
+	case c.entry != nil:
+		for name, item := range v {
+			if item, replace := c.entry.roundTrip(item); replace {
+				v[name] = item
+			}
+		}
+	}
+}
+
+func (c *codec) roundTripStruct(v fields) {
+	missing := len(c.appearing)
+	for name, value := range v {
+		at := c.index.Find(name)
+		if at < 0 {
+			continue
+		}
+		f := &c.fields[at]
+		if f.appears {
+			missing--
+		}
+		if f.Bytes {
+			value = canonicalBase64(value)
+			v[name] = value
+		}
+		switch {
+		case !f.isUnset(value):
+			if value, replace := f.codec.roundTrip(value); replace {
+				v[name] = value
+			}
+		case f.appears:
+			v[name] = f.whenUnset()
+		default:
+			delete(v, name)
+		}
+	}
+	for i := 0; missing > 0; i++ {
+		if f := c.appearing[i]; !object.Has(v, f.Name) {
+			v[f.Name] = f.whenUnset()
+			missing--
+		}
+	}
+}
+
+// isUnset knows that omitempty does not apply to a Go struct, nor to what a pointer points to.
+func (f *fieldCodec) isUnset(v any) bool {
+	return v == nil || !f.Pointer && f.Named == "" && object.IsEmpty(v)
+}
+
+// whenUnset returns what is written for a field that appears.
+func (f *fieldCodec) whenUnset() any {
+	if number, ok := f.Default.(float64); ok && number != 0 {
+		return int64(number)
+	}
+	switch {
+	case !object.IsEmpty(f.Default):
+		return object.Clone(f.Default)
+	case f.Pointer, f.Bytes:
+		return nil
+	}
+	return f.codec.zeroValue()
+}
+
+// zeroValue returns what null becomes.
+func (c *codec) zeroValue() any {
+	if !c.isStruct {
+		return c.zero
+	}
+	v := fields{}
+	c.roundTripStruct(v)
+	return v
+}
+
 // Zero returns the JSON form of the named struct's zero value, which unlike the
 // round trip of an empty object has no defaults. An unknown type has no fields.
-func (r Release) Zero(typeName string) map[string]any {
-	fields := map[string]any{}
-	if !r.isStruct(typeName) {
-		return fields
-	}
-	for _, field := range r.Named(typeName).Map.Fields {
-		field.Default = nil
-		v, written := r.roundTripField(&field, nil)
-		if _, isMap := v.(map[string]any); isMap {
-			v = r.Zero(field.Named)
+func (r Release) Zero(typeName string) map[string]any { return r.codecOf(typeName).zeroStruct() }
+
+func (c *codec) zeroStruct() fields {
+	v := fields{}
+	for _, f := range c.appearing {
+		switch {
+		case !f.isAlwaysThere():
+		case f.Pointer, f.Bytes:
+			v[f.Name] = nil
+		case f.codec.isStruct:
+			v[f.Name] = f.codec.zeroStruct()
+		default:
+			v[f.Name] = f.codec.zero
 		}
-		if written {
-			fields[field.Name] = v
-		}
-	}
-	return fields
-}
-
-// isStruct reports whether the named type is known, and has fields in JSON.
-func (r Release) isStruct(typeName string) bool {
-	t := r.Named(typeName)
-	return t != nil && t.Map != nil && len(t.Map.Fields) > 0
-}
-
-// zero returns the JSON form of the type's zero value in Go.
-func (r Release) zero(t *Type) any {
-	switch {
-	case t.Named == quantityType:
-		return "0"
-	case t.Named == intOrStringType, t.Scalar == schema.Numeric:
-		return int64(0)
-	case t.Scalar == schema.String:
-		return ""
-	case t.Scalar == schema.Boolean:
-		return false
-	case r.isStruct(t.Named):
-		return r.roundTrip(t, map[string]any{})
-	}
-	return nil
-}
-
-func canonicalQuantity(v any) any {
-	if quantity, ok := object.ParseQuantity(v); ok {
-		return quantity.String()
 	}
 	return v
 }
 
-func canonicalTime(v any, layout string) any {
-	text, _ := v.(string)
-	parsed, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		return v
+func canonicalQuantity(text string) string {
+	if quantity, ok := object.ParseQuantityText(text); ok {
+		return quantity.String()
 	}
-	return parsed.UTC().Format(layout)
+	return text
+}
+
+func canonicalTime(layout string) func(string) string {
+	return func(text string) string {
+		parsed, err := time.Parse(time.RFC3339, text)
+		if err != nil {
+			return text
+		}
+		if canonical := parsed.UTC().AppendFormat(make([]byte, 0, 32), layout); string(canonical) != text {
+			return string(canonical)
+		}
+		return text
+	}
 }
 
 // canonicalBase64 takes one text or a map of them. Decoding passes over line breaks.

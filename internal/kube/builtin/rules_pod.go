@@ -132,7 +132,9 @@ func roundUpQuantities(list fields) {
 	for name, v := range list {
 		if quantity, ok := object.ParseQuantity(v); ok {
 			quantity.RoundUp(resource.Milli)
-			list[name] = quantity.String()
+			if text := quantity.String(); v != text {
+				list[name] = text
+			}
 		}
 	}
 }

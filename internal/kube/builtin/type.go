@@ -36,6 +36,11 @@ type GoField struct {
 	Bytes    bool `json:"bytes,omitempty"` // []byte or a map of them, which JSON has in base64
 }
 
+// isAlwaysThere reports whether encoding/json writes the field's zero value.
+func (f *Field) isAlwaysThere() bool {
+	return f.Always || f.Named != "" && !f.Pointer && !f.Bytes && !f.OmitZero
+}
+
 // ref converts t, and passes each type name that it meets to use.
 func (t *Type) ref(use func(name string)) schema.TypeRef {
 	var ref schema.TypeRef

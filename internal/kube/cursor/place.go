@@ -38,6 +38,40 @@ func (p *Place) Children() iter.Seq[*Place] {
 	}
 }
 
+// Containers yields the maps and lists among the Children, in no order. To save
+// allocations each is put into the same place, so a caller may keep none.
+func (p *Place) Containers(into *Place) iter.Seq[*Place] {
+	return func(yield func(*Place) bool) {
+		switch v := p.Value.(type) {
+		case map[string]any:
+			for name, item := range v {
+				if p.Type.Map != nil && isContainer(item) {
+					if *into = (Place{Value: item, Type: p.Type.Field(name), Parent: p, Name: name}); !yield(into) {
+						return
+					}
+				}
+			}
+		case []any:
+			itemType := p.Type.Item()
+			for i, item := range v {
+				if p.Type.List != nil && isContainer(item) {
+					if *into = (Place{Value: item, Type: itemType, Parent: p, Index: i}); !yield(into) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func isContainer(v any) bool {
+	switch v.(type) {
+	case map[string]any, []any:
+		return true
+	}
+	return false
+}
+
 // Items yields the items of a list, whatever its type.
 func (p *Place) Items() iter.Seq[*Place] {
 	return func(yield func(*Place) bool) {

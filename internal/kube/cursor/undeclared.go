@@ -1,14 +1,38 @@
 package cursor
 
 import (
+	"slices"
+
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // Undeclared returns the outermost fields of obj that its type does not have,
 // such as those of a server that is newer than the schema. The order is fixed.
 func Undeclared(t Type, obj map[string]any) []*Place {
+	if t.compiled == nil || !hasUndeclared(t.compiled, obj) {
+		return nil
+	}
 	return appendUndeclared(nil, &Place{Value: obj, Type: t})
+}
+
+// hasUndeclared answers for the usual object without sorting, and without making places.
+func hasUndeclared(t *shape.Type, v any) bool {
+	switch v := v.(type) {
+	case map[string]any:
+		if t.Atom.Map == nil {
+			return false
+		}
+		for name, item := range v {
+			if field, _ := t.Field(name); field == shape.Undeclared || hasUndeclared(field, item) {
+				return true
+			}
+		}
+	case []any:
+		return t.Atom.List != nil && slices.ContainsFunc(v, func(item any) bool { return hasUndeclared(t.Item, item) })
+	}
+	return false
 }
 
 func appendUndeclared(found []*Place, parent *Place) []*Place {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -33,6 +34,36 @@ func Copy(obj map[string]any) (map[string]any, error) {
 		path.WriteString(fault.reversed[i])
 	}
 	return nil, fmt.Errorf("%s: %w", path.String(), fault.err)
+}
+
+// Normalized is [Copy] for a caller that only reads. It returns obj itself if the copy would be the same.
+func Normalized(obj map[string]any) (map[string]any, error) {
+	if isNormal(obj, 0) {
+		return obj, nil
+	}
+	return Copy(obj)
+}
+
+func isNormal(v any, depth int) bool {
+	switch v := v.(type) {
+	case string, bool, int64, nil:
+		return depth <= maxDepth
+	case float64:
+		return depth <= maxDepth && !math.IsNaN(v) && !math.IsInf(v, 0)
+	case map[string]any:
+		if v == nil || depth > maxDepth {
+			return false
+		}
+		for _, item := range v {
+			if !isNormal(item, depth+1) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		return v != nil && depth <= maxDepth && !slices.ContainsFunc(v, func(item any) bool { return !isNormal(item, depth+1) })
+	}
+	return false
 }
 
 type copyFault struct {

@@ -5,6 +5,23 @@ import "slices"
 // Assigned stands for a value that only the server knows.
 type Assigned struct{}
 
+// HoldsAssigned reports whether there is an [Assigned] anywhere in v.
+func HoldsAssigned(v any) bool {
+	switch v := v.(type) {
+	case map[string]any:
+		for _, item := range v {
+			if HoldsAssigned(item) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(v, HoldsAssigned)
+	case Assigned:
+		return true
+	}
+	return false
+}
+
 // Has reports whether there is a value, null included, below the given field names.
 func Has(obj map[string]any, names ...string) bool {
 	_, found := Get(obj, names...)

@@ -3,12 +3,10 @@
 // also knows what all kinds have in common, such as apiVersion and metadata.
 package object
 
-import "github.com/fieldmerge/fieldmerge/value"
+import "github.com/fieldmerge/fieldmerge/internal/engine/datum"
 
 // Equal reports whether two trees hold the same data. 1 equals 1.0.
-func Equal(a, b any) bool {
-	return value.Equals(value.NewValueInterface(a), value.NewValueInterface(b))
-}
+func Equal(a, b any) bool { return datum.Equal(datum.Of(a), datum.Of(b)) }
 
 // IsEmpty reports whether v is null, zero, false, or a text or container with nothing in it.
 func IsEmpty(v any) bool {
@@ -17,8 +15,10 @@ func IsEmpty(v any) bool {
 		return len(v) == 0
 	case []any:
 		return len(v) == 0
+	case string:
+		return v == ""
 	}
-	return v == nil || v == "" || v == false || v == int64(0) || v == float64(0)
+	return v == nil || v == false || v == int64(0) || v == float64(0)
 }
 
 // Get returns the value below the given field names, and whether there is one.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 )
@@ -16,11 +17,18 @@ var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{4}`)
 
 // ParseQuantity reads a string or a number as a resource quantity, such as "500m".
 func ParseQuantity(v any) (resource.Quantity, bool) {
-	text := fmt.Sprint(v)
-	if number, isFloat := v.(float64); isFloat {
-		text = strconv.FormatFloat(number, 'f', -1, 64)
+	switch v := v.(type) {
+	case string:
+		return ParseQuantityText(v)
+	case float64:
+		return ParseQuantityText(strconv.FormatFloat(v, 'f', -1, 64))
 	}
-	if len(text) > longestQuantity || hugeExponent.MatchString(text) {
+	return ParseQuantityText(fmt.Sprint(v))
+}
+
+// ParseQuantityText is [ParseQuantity] for a string.
+func ParseQuantityText(text string) (resource.Quantity, bool) {
+	if len(text) > longestQuantity || strings.ContainsAny(text, "eE") && hugeExponent.MatchString(text) {
 		return resource.Quantity{}, false
 	}
 	quantity, err := resource.ParseQuantity(text)
@@ -45,7 +53,10 @@ func same(a, b any, isQuantity bool) bool {
 		other, _ := b.([]any)
 		return slices.EqualFunc(a, other, Same)
 	case string:
-		if x, ok := ParseQuantity(a); isQuantity && ok {
+		if !isQuantity || b == a {
+			break
+		}
+		if x, ok := ParseQuantityText(a); ok {
 			y, ok := ParseQuantity(b)
 			return ok && x.Cmp(y) == 0
 		}

@@ -43,7 +43,8 @@ var layers = []struct{ name, packages string }{
 		fieldpath typed merge dialect/v7`},
 	{"helpers", `internal/words internal/parallel`},
 	{"kube", `internal/kube/crd internal/kube/builtin/resources internal/kube/object internal/kube/cursor internal/kube/builtin
-		internal/kube/builtin/strategy internal/kube/builtin/refusal internal/kube/crd/structural internal/kube/migrate internal/kube/record`},
+		internal/kube/builtin/strategy internal/kube/builtin/refusal internal/kube/crd/structural internal/kube/decoding
+		internal/kube/migrate internal/kube/record`},
 	{"Kubernetes objects", `selector openapi managedfields evolve internal/served`},
 	{"client", `openapi/cluster`},
 	{"files and scenarios", `internal/manifest internal/fixture internal/fixture/engine applytest`},

@@ -26,14 +26,22 @@ func (c *checker) at(name string) *cursor.Place {
 	return place
 }
 
-func (c *checker) get(name string) any {
-	v, _ := object.Get(c.fields, strings.Split(name, ".")...)
-	return v
+func (c *checker) get(name string) any { return valueAt(c.fields, name) }
+
+func valueAt(v fields, path string) any {
+	for {
+		name, rest, goesOn := strings.Cut(path, ".")
+		if !goesOn {
+			return v[name]
+		}
+		v, path = object.Map(v, name), rest
+	}
 }
 
 // has reports whether a field is set. A struct counts even if it is empty.
 func (c *checker) has(name string) bool {
-	return object.ShapeOf(c.get(name)) == object.MapShape || !object.IsEmpty(c.get(name))
+	v := c.get(name)
+	return !object.IsEmpty(v) || object.ShapeOf(v) == object.MapShape
 }
 
 // rootIs reports whether the whole object is of a kind.
@@ -127,6 +135,14 @@ func (c *checker) goesWith(name, tag string, value any) {
 // unique takes the items of some lists, no two of which may agree in all of some
 // fields. An item without the first of those is left out.
 func (c *checker) unique(lists string, names ...string) {
+	count := 0
+	for list := range strings.FieldsSeq(lists) {
+		items, _ := c.get(list).([]any)
+		count += len(items)
+	}
+	if count < 2 {
+		return
+	}
 	seen := map[string]*cursor.Place{}
 	for list := range strings.FieldsSeq(lists) {
 		for item := range c.at(list).Children() {

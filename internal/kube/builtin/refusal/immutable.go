@@ -16,10 +16,7 @@ type change struct {
 	Write
 }
 
-func (c *change) old(name string) any {
-	v, _ := object.Get(c.Live, strings.Split(name, ".")...)
-	return v
-}
+func (c *change) old(name string) any { return valueAt(c.Live, name) }
 
 func (c *change) fix(names ...string) {
 	for _, name := range names {
@@ -49,6 +46,9 @@ func (c *change) fixOnceSet(names ...string) {
 // fixAllBut fixes each field of a struct, apart from some paths below it.
 func (c *change) fixAllBut(name string, free ...string) {
 	now, old := c.at(name), c.old(name)
+	if object.Equal(now.Value, old) {
+		return
+	}
 	kept, _ := object.Clone(now.Value).(map[string]any)
 	was, _ := object.Clone(old).(map[string]any)
 	for _, path := range free {

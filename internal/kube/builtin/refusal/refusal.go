@@ -98,23 +98,6 @@ func (w Write) StatusFaults() []cursor.Fault {
 	return c.faults
 }
 
-func check(rules map[string]func(*checker), at *cursor.Place, faults []cursor.Fault) []cursor.Fault {
-	if v, isMap := at.Value.(map[string]any); isMap {
-		if rule := rules[at.Type.Name()]; rule != nil {
-			c := &checker{Place: at, fields: v, faults: faults}
-			rule(c)
-			faults = c.faults
-		}
-	}
-	for child := range at.Children() {
-		// A status is written by programs, and checked by other rules than a spec.
-		if child.Name != "status" && child.Name != "openAPIV3Schema" && object.ShapeOf(child.Value)&object.ScalarShapes == 0 {
-			faults = check(rules, child, faults)
-		}
-	}
-	return faults
-}
-
 // InMetadata returns the faults of the metadata, which any kind may have.
 func InMetadata(t cursor.Type, obj, live map[string]any) (faults []cursor.Fault) {
 	root := &cursor.Place{Value: obj, Type: t}

@@ -29,12 +29,14 @@ func Prepare(typeName string, w Write) {
 	}
 }
 
-// Hide removes what the server stores but never shows. The stored value still takes part
-// in the next write, which no prediction can know.
-func Hide(typeName string, obj map[string]any) {
-	if spec := object.Map(obj, "spec"); typeName == builtin.Core+"Service" && !needsAddress(spec) {
-		delete(spec, "internalTrafficPolicy")
+// Shown returns obj, or a copy without what the server stores but never shows. The stored
+// value still takes part in the next write, which no prediction can know.
+func Shown(typeName string, obj map[string]any) map[string]any {
+	if typeName == builtin.Core+"Service" && !needsAddress(object.Map(obj, "spec")) {
+		obj = object.Clone(obj)
+		object.Delete(obj, "spec", "internalTrafficPolicy")
 	}
+	return obj
 }
 
 var rules = map[string]func(Write){

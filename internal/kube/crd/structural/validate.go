@@ -25,9 +25,6 @@ type Validator struct {
 	below  sync.Map            // of *Validator, by the keyword or property that leads there
 }
 
-// ValidatorOf returns that of an *openapi.Kind, or nil. Package openapi sets it.
-var ValidatorOf func(kind any) *Validator
-
 // NewValidator compiles each node of s when a value first reaches it.
 func NewValidator(s Schema) *Validator {
 	return &Validator{schema: s, own: sync.OnceValue(func() *spec.Schema {
