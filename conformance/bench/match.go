@@ -28,15 +28,15 @@ type turn struct {
 
 func (m match) cell(name string, earlier []report.Cell) (report.Cell, error) {
 	cell := report.Cell{Name: name}
-	withPeer := !m.tooSlowForPeer(cell, earlier)
-	hasFloors, err := m.prepare(name, withPeer)
+	prepared, err := m.prepare(name, !m.tooSlowForPeer(cell, earlier))
 	if err != nil {
 		return cell, err
 	}
+	hasFloors := prepared.HasFloors
 
 	run, budget := worker.Request{Verb: worker.Run}, m.time
 	turns := []turn{{m.ours, run, &cell.Ours}}
-	if withPeer {
+	if !prepared.Alone {
 		turns = append(turns, turn{m.theirs, run, &cell.Peer})
 	}
 	switch cell.Group() {
@@ -48,6 +48,8 @@ func (m match) cell(name string, earlier []report.Cell) (report.Cell, error) {
 		hasFloors = false
 	case "server":
 		budget *= 20 // Another process's CPU time is known only to 10 ms.
+	case "command":
+		budget *= 20 // One run takes seconds.
 	}
 	if err := m.interleave(turns, budget); err != nil {
 		return cell, err
@@ -74,17 +76,18 @@ func (m match) tooSlowForPeer(cell report.Cell, earlier []report.Cell) bool {
 	return smaller.Peer.Ops == 0 || smaller.Peer.CPU/time.Duration(smaller.Peer.Ops) > m.peerLimit
 }
 
-func (m match) prepare(name string, withPeer bool) (hasFloors bool, err error) {
+func (m match) prepare(name string, withPeer bool) (worker.Reply, error) {
 	request := worker.Request{Verb: worker.Prepare, Cell: name}
 	ours, err := m.ours.do(request)
-	if err != nil || !withPeer {
-		return ours.HasFloors, err
+	ours.Alone = ours.Alone || !withPeer
+	if err != nil || ours.Alone {
+		return ours, err
 	}
 	theirs, err := m.theirs.do(request)
 	if err == nil && theirs.Digest != ours.Digest {
 		err = errors.New("the two engines give different answers")
 	}
-	return ours.HasFloors, err
+	return ours, err
 }
 
 // interleave gives each turn about budget of CPU time, in rounds whose order

@@ -1,15 +1,19 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/fieldmerge/fieldmerge/conformance/bench/internal/worker"
 	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/dump"
 )
 
 var errNoAssets = errors.New("KUBEBUILDER_ASSETS does not name a folder with kubectl, etcd and kube-apiserver")
@@ -32,7 +36,7 @@ func startCommands(builder gocmd.Builder) (theirs, ours side, err error) {
 		return nil, nil, err
 	}
 	binary := filepath.Join(builder.Out, "fieldmerge")
-	if _, err := gocmd.Run(builder.Root, nil, "build", "-o", binary, "./cmd/fieldmerge"); err != nil {
+	if err := buildCommand(builder.Root, binary); err != nil {
 		return nil, nil, err
 	}
 	kubeconfig := filepath.Join(builder.Out, "empty-kubeconfig")
@@ -42,20 +46,34 @@ func startCommands(builder gocmd.Builder) (theirs, ours side, err error) {
 		os.WriteFile(kubeconfig, nil, 0o600)
 }
 
+func buildCommand(repository, binary string) error {
+	_, err := gocmd.Run(repository, nil, "build", "-o", binary, "./cmd/fieldmerge")
+	return err
+}
+
 func (c command) do(request worker.Request) (worker.Reply, error) {
 	reply := worker.Reply{Cells: []string{"startup/apply"}}
 	for range request.Times {
-		cmd := exec.Command(c.argv[0], c.argv[1:]...)
-		cmd.Dir = c.dir
-		cmd.Env = append(cmd.Environ(), "KUBECONFIG="+c.kubeconfig)
-		start := time.Now()
-		if out, err := cmd.CombinedOutput(); err != nil {
-			return reply, fmt.Errorf("%s: %w\n%s", cmd, err, out)
+		cost, err := c.run(io.Discard)
+		if err != nil {
+			return reply, err
 		}
-		cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-		reply.Cost.Add(worker.Cost{Ops: 1, CPU: cpu, Wall: time.Since(start)})
+		reply.Cost.Add(cost)
 	}
 	return reply, nil
+}
+
+func (c command) run(stdout io.Writer, moreArgs ...string) (worker.Cost, error) {
+	var stderr bytes.Buffer
+	cmd := exec.Command(c.argv[0], slices.Concat(c.argv[1:], moreArgs)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, stdout, &stderr
+	cmd.Env = append(cmd.Environ(), "KUBECONFIG="+c.kubeconfig)
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return worker.Cost{}, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+	}
+	ended := cmd.ProcessState
+	return worker.Cost{Ops: 1, CPU: ended.UserTime() + ended.SystemTime(), Wall: time.Since(start), PeakMemory: dump.PeakMemory(ended)}, nil
 }
 
 func (command) close() {}

@@ -5,16 +5,12 @@ package cli
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"syscall"
 	"testing"
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
-	"github.com/fieldmerge/fieldmerge/internal/kube/object"
-	"github.com/fieldmerge/fieldmerge/internal/manifest"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/dump"
 )
 
 // BenchmarkDump runs whole commands on a List of copies of the example
@@ -23,11 +19,11 @@ func BenchmarkDump(b *testing.B) {
 	for _, format := range []term.Format{term.FormatYAML, term.FormatJSON} {
 		for _, count := range []int{2000, 20000} {
 			b.Run(fmt.Sprint(format, "/", count), func(b *testing.B) {
-				dump, manifests := writeCopies(b, "web-live.yaml", format, count), writeCopies(b, "web.yaml", format, count)
+				live, manifests := writeCopies(b, "web-live.yaml", format, count), writeCopies(b, "web.yaml", format, count)
 				for _, args := range [][]string{
-					{"owners", "-f", dump},
-					{"managers", "-f", dump},
-					{"apply", "-f", manifests, "--live", dump, "--field-manager", "gitops"},
+					{"owners", "-f", live},
+					{"managers", "-f", live},
+					{"apply", "-f", manifests, "--live", live, "--field-manager", "gitops"},
 				} {
 					b.Run(args[0], func(b *testing.B) { benchmarkProcess(b, args) })
 				}
@@ -38,22 +34,9 @@ func BenchmarkDump(b *testing.B) {
 
 func writeCopies(b *testing.B, example string, format term.Format, count int) string {
 	b.Helper()
-	text, err := os.ReadFile(filepath.Join(repository, "examples", example))
-	check(b, err)
-	documents, err := manifest.Parse(example, text)
-	check(b, err)
-	obj, _ := documents[0].Value.(map[string]any)
-	// Written as it is made: a child process starts with its parent's peak memory.
-	file, err := os.Create(filepath.Join(b.TempDir(), example))
-	check(b, err)
-	stream := format.Objects(file)
-	for i := range count {
-		object.Set(obj, fmt.Sprint("web-", i), "metadata", "name")
-		check(b, stream.Add(object.Clone(obj)))
-	}
-	check(b, stream.Close())
-	check(b, file.Close())
-	return file.Name()
+	path := filepath.Join(b.TempDir(), example)
+	check(b, dump.Write(path, filepath.Join(repository, "examples", example), format, count))
+	return path
 }
 
 func benchmarkProcess(b *testing.B, args []string) {
@@ -67,12 +50,7 @@ func benchmarkProcess(b *testing.B, args []string) {
 			b.Fatalf("%v: %s", err, &stderr)
 		}
 		cpu += (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
-		if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-			peak = max(peak, float64(usage.Maxrss))
-		}
-	}
-	if runtime.GOOS != "darwin" {
-		peak *= 1024
+		peak = max(peak, float64(dump.PeakMemory(cmd.ProcessState)))
 	}
 	b.ReportMetric(cpu/float64(b.N), "cpu-s/op")
 	b.ReportMetric(peak/(1<<20), "peak-MiB")

@@ -51,7 +51,7 @@ var layers = []struct{ name, packages string }{
 	{"command", `internal/cli/term internal/cli/cluster/undo internal/cli/cluster internal/cli/input/query internal/cli/input
 		internal/cli/view internal/cli cmd/fieldmerge`},
 	{"tests and tools", `internal/testutil/heap internal/testutil/random internal/testutil/recorded internal/testutil/recorded/replay
-		internal/testutil/lint hack/pictures hack/release examples/server`},
+		internal/testutil/dump internal/testutil/lint hack/pictures hack/release examples/server`},
 }
 
 func layerOf(name string) (layer string, rank int) {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -39,6 +40,12 @@ var (
 	retainedColumns = []column{
 		{"Reference", func(c Cell) string { return bytes(retained(c.Peer)) }},
 		{"Ours", func(c Cell) string { return bytes(retained(c.Ours)) }},
+	}
+	commandColumns = []column{
+		{"Commit " + Baseline, timeColumns[0].text},
+		timeColumns[1],
+		timeColumns[2],
+		{"Our peak memory", func(c Cell) string { return bytes(float64(c.Ours.PeakMemory)) }},
 	}
 	startupColumns = []column{
 		{"kubectl", timeColumns[0].text},
@@ -82,6 +89,7 @@ func (r Results) tables(groups ...string) string {
 	section("Across cores", "cores", coreColumns)
 	section("Retained heap", "retained", retainedColumns)
 	section("Start-up of the command", "startup", startupColumns)
+	section("The command on a dump", "command", commandColumns)
 	return out.String()
 }
 
@@ -89,9 +97,10 @@ func (r Results) tables(groups ...string) string {
 func (r Results) Summary() string {
 	rows := [][]string{{"Benchmark", "Measured", "Target", "Result", "Basis"}}
 	for _, v := range r.verdicts() {
-		target, result := fmt.Sprintf("at least %g×", v.target), "met"
+		unit := cmp.Or(v.unit, "×")
+		target, result := fmt.Sprintf("at least %g%s", v.target, unit), "met"
 		if v.atMost {
-			target = fmt.Sprintf("at most %g×", v.target)
+			target = fmt.Sprintf("at most %g%s", v.target, unit)
 		}
 		if !v.met() {
 			result = "MISSED"
@@ -99,7 +108,7 @@ func (r Results) Summary() string {
 		if v.target == 0 {
 			target, result = "none", ""
 		}
-		rows = append(rows, []string{v.name, times(v.figure), target, result, strings.TrimPrefix(v.note, "; ")})
+		rows = append(rows, []string{v.name, scaled(v.figure, math.Inf(1), unit), target, result, strings.TrimPrefix(v.note, "; ")})
 	}
 	return fmt.Sprintf("%s\nBeside structured-merge-diff %s, on %s.\n", table(rows, 1), r.Peer, r.Machine)
 }

@@ -23,6 +23,7 @@ func TestVerdicts(t *testing.T) {
 		{Name: "scale/map/update/1000", Ours: cost(10, 14)},
 		{Name: "scale/nesting/update/1000", Ours: cost(1000, 1000)},
 		{Name: "scale/nesting/update/9000", Ours: cost(81000, 9000)},
+		{Name: "command/owners", Ours: worker.Cost{Ops: 2, PeakMemory: 60 << 20}},
 	}}
 	summary := strings.Join(strings.Fields(results.Summary()), " ")
 	for _, row := range []string{
@@ -34,6 +35,7 @@ func TestVerdicts(t *testing.T) {
 		// Quadratic over a ninefold step reads as it would over a tenfold one.
 		"| Ten times the input: time | 100× | at most 25× | MISSED | worst of 2: nesting/update/9000 |",
 		"| Ten times the input: memory | 14.0× | at most 13× | MISSED | worst of 2: map/update/1000 |",
+		"| owners on 20,000 objects: peak memory | 60.0 MiB | at most 150 MiB | met |",
 	} {
 		if !strings.Contains(summary, row) {
 			t.Errorf("the summary lacks %s\n%s", row, results.Summary())

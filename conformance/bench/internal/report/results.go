@@ -14,7 +14,10 @@ import (
 )
 
 // Groups are the first elements of cells' names.
-var Groups = []string{"request", "struct", "object", "fieldmanager", "server", "parser", "operation", "scale", "cores", "retained", "startup"}
+var Groups = []string{"request", "struct", "object", "fieldmanager", "server", "parser", "operation", "scale", "cores", "retained", "startup", "command"}
+
+// Baseline is the commit whose command the group "command" is compared with.
+const Baseline = "97030e4"
 
 // Results are one run of the benchmark.
 type Results struct {
@@ -76,6 +79,7 @@ func retained(c worker.Cost) float64  { return float64(c.Retained) / float64(c.O
 
 func speedup(c Cell) float64     { return cpu(c.Peer) / cpu(c.Ours) }
 func fewerAllocs(c Cell) float64 { return max(allocs(c.Peer), 1) / max(allocs(c.Ours), 1) }
+func peakMiB(c Cell) float64     { return float64(c.Ours.PeakMemory) / (1 << 20) }
 func coreGain(c Cell) float64    { return wall(c.Ours) / wall(c.OursOnAllCores) }
 
 // ceiling is the speed-up that an engine that took no time would give.

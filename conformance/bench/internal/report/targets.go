@@ -17,6 +17,8 @@ type verdict struct {
 	target float64
 	atMost bool
 	note   string
+	// unit is empty for a ratio.
+	unit string
 }
 
 func (v verdict) met() bool {
@@ -64,7 +66,7 @@ func (r Results) verdicts() []verdict {
 			slices.Reverse(cells)
 		}
 		note := fmt.Sprintf("worst of %d: %s", len(cells), cells[0].shortName())
-		verdicts = append(verdicts, verdict{name, figure(cells[0]), target, atMost, note})
+		verdicts = append(verdicts, verdict{name: name, figure: figure(cells[0]), target: target, atMost: atMost, note: note})
 	}
 	const (
 		apply      = "(first-apply|unchanged|changed)"
@@ -93,6 +95,10 @@ func (r Results) verdicts() []verdict {
 	worst(fmt.Sprintf("Throughput on %d cores", r.Machine.Cores), "cores/.*", coreGain, 0.75*float64(r.Machine.Cores), false)
 	worst("Retained heap, to the reference's plus 1 KiB", "retained/.*", pinned, 2, true)
 	mean("Start-up: faster than kubectl version --client", "startup/.*", speedup, 1)
+	mean("apply on 2,000 objects: faster than commit "+Baseline, "command/apply", speedup, 2)
+	for _, c := range r.matching("command/(owners|managers)") {
+		verdicts = append(verdicts, verdict{name: c.shortName() + " on 20,000 objects: peak memory", figure: peakMiB(c), target: 150, atMost: true, unit: " MiB"})
+	}
 	return verdicts
 }
 

@@ -19,6 +19,8 @@ type Cost struct {
 	Allocs   int64
 	Bytes    int64
 	Retained int64 `json:",omitempty"`
+	// PeakMemory is the most that was resident in any one run of a command.
+	PeakMemory int64 `json:",omitempty"`
 }
 
 // Add adds another run to c.
@@ -30,6 +32,7 @@ func (c *Cost) Add(other Cost) {
 	c.Allocs += other.Allocs
 	c.Bytes += other.Bytes
 	c.Retained += other.Retained
+	c.PeakMemory = max(c.PeakMemory, other.PeakMemory)
 }
 
 // counters reads the process's running totals.

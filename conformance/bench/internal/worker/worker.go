@@ -68,7 +68,9 @@ type Reply struct {
 	// Digest identifies the prepared cell's answer.
 	Digest    string
 	HasFloors bool
-	Cost      Cost
+	// Alone says that the prepared cell is measured without the other contestant.
+	Alone bool
+	Cost  Cost
 }
 
 // Serve answers requests on standard input until it is closed.

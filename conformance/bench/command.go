@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/fieldmerge/fieldmerge/conformance/bench/internal/report"
+	"github.com/fieldmerge/fieldmerge/conformance/bench/internal/worker"
+	"github.com/fieldmerge/fieldmerge/conformance/internal/gocmd"
+	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/testutil/dump"
+)
+
+// dumpCell is a whole run of the command on a JSON List of copies of the example
+// Deployment, in live.json. manifests.json has a manifest for each copy.
+type dumpCell struct {
+	objects int
+	args    []string
+	// alone leaves the baseline out, where only our own memory is judged.
+	alone bool
+}
+
+var dumpCells = map[string]dumpCell{
+	"command/apply":    {2000, []string{"apply", "-f", "manifests.json", "--live", "live.json", "--field-manager", "gitops"}, false},
+	"command/owners":   {20000, []string{"owners", "-f", "live.json"}, true},
+	"command/managers": {20000, []string{"managers", "-f", "live.json"}, true},
+}
+
+// dumpRunner is one build of the command.
+type dumpRunner struct {
+	builder gocmd.Builder
+	binary  string
+	cells   map[string]dumpCell
+	// prepared is the command line of the cell that was prepared last.
+	prepared command
+}
+
+// startDumpRunners builds the command as it stands, and as it was at the baseline.
+func startDumpRunners(builder gocmd.Builder) (theirs, ours side, err error) {
+	cells := maps.Clone(dumpCells)
+	old := &dumpRunner{builder: builder, binary: filepath.Join(builder.Out, "fieldmerge-baseline"), cells: cells}
+	current := &dumpRunner{builder: builder, binary: filepath.Join(builder.Out, "fieldmerge"), cells: cells}
+	archive := filepath.Join(builder.Out, "baseline.tar")
+	if out, err := exec.Command("git", "-C", builder.Root, "archive", "-o", archive, report.Baseline).CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "leaving out command/apply: git does not have commit %s: %v\n%s", report.Baseline, err, out)
+		maps.DeleteFunc(cells, func(_ string, c dumpCell) bool { return !c.alone })
+	} else if err := buildArchive(archive, old.binary); err != nil {
+		return nil, nil, err
+	}
+	return old, current, buildCommand(builder.Root, current.binary)
+}
+
+func buildArchive(archive, binary string) error {
+	source := binary + "-source"
+	if err := os.Mkdir(source, 0o700); err != nil {
+		return err
+	}
+	if out, err := exec.Command("tar", "-x", "-f", archive, "-C", source).CombinedOutput(); err != nil {
+		return fmt.Errorf("tar: %w\n%s", err, out)
+	}
+	return buildCommand(source, binary)
+}
+
+func (r *dumpRunner) do(request worker.Request) (worker.Reply, error) {
+	switch request.Verb {
+	case worker.List:
+		return worker.Reply{Cells: slices.Sorted(maps.Keys(r.cells))}, nil
+	case worker.Prepare:
+		return r.prepare(r.cells[request.Cell])
+	default:
+		return r.prepared.do(request)
+	}
+}
+
+func (r *dumpRunner) prepare(cell dumpCell) (worker.Reply, error) {
+	write := func(name, example string) error {
+		return dump.Write(filepath.Join(r.builder.Out, name), filepath.Join(r.builder.Root, "examples", example), term.FormatJSON, cell.objects)
+	}
+	r.prepared = command{r.builder.Out, os.DevNull, append([]string{r.binary}, cell.args...)}
+	if err := cmp.Or(write("live.json", "web-live.yaml"), write("manifests.json", "web.yaml")); err != nil || cell.alone {
+		return worker.Reply{Alone: true}, err
+	}
+	// The text for people has changed since the baseline, and the stored objects have not.
+	answer := sha256.New()
+	_, err := r.prepared.run(answer, "-o", "json", "--now", "2026-01-01T00:00:00Z")
+	return worker.Reply{Digest: fmt.Sprintf("%x", answer.Sum(nil))}, err
+}
+
+func (*dumpRunner) close() {}
