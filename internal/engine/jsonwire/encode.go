@@ -3,6 +3,7 @@
 package jsonwire
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/bits"
@@ -58,15 +59,9 @@ const hexDigits = "0123456789abcdef"
 // plainPrefix returns the length of the longest prefix of s that has no quote,
 // backslash or control byte. It tests eight bytes at a time.
 func plainPrefix(s string) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	i := 0
 	for ; i+8 <= len(s); i += 8 {
-		b := s[i : i+8]
-		x := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		quotes, slashes := x^(ones*'"'), x^(ones*'\\')
-		// A borrow can only flag bytes after a true hit, so the lowest flag is exact.
-		if hits := ((x-ones*' ')&^x | (quotes-ones)&^quotes | (slashes-ones)&^slashes) & highs; hits != 0 {
+		if hits := flagEscapes(word(s[i : i+8])); hits != 0 {
 			return i + bits.TrailingZeros64(hits)/8
 		}
 	}
@@ -74,6 +69,39 @@ func plainPrefix(s string) int {
 		i++
 	}
 	return i
+}
+
+// AppendPlain appends the longest prefix of s that is ASCII and needs no escape,
+// and so is the same in every spelling. It copies eight bytes at a time as it
+// tests them, which on short names is much faster than a test and then a copy.
+func AppendPlain(dst []byte, s string) []byte {
+	for ; len(s) >= 8; s = s[8:] {
+		x := word(s)
+		dst = binary.LittleEndian.AppendUint64(dst, x)
+		if hits := flagEscapes(x) | x&highBits; hits != 0 {
+			return dst[:len(dst)-8+bits.TrailingZeros64(hits)/8]
+		}
+	}
+	for ; s != "" && s[0] < utf8.RuneSelf && !needsEscape[s[0]]; s = s[1:] {
+		dst = append(dst, s[0])
+	}
+	return dst
+}
+
+const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
+
+// word returns the first eight bytes of s, the first one lowest.
+func word(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// flagEscapes sets the high bit of the lowest byte of x that needs an escape. A
+// borrow may flag higher bytes too, but never a lower one.
+func flagEscapes(x uint64) uint64 {
+	quotes, slashes := x^(lowBits*'"'), x^(lowBits*'\\')
+	return ((x - lowBits*' ') | (quotes - lowBits) | (slashes - lowBits)) &^ x & highBits
 }
 
 var needsEscape = func() (table [256]bool) {

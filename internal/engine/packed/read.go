@@ -36,21 +36,29 @@ var readers = sync.Pool{New: func() any { return new(reader) }}
 // ReadFieldsV1 reads a set. After an error it returns what it had read, and
 // whether that is a whole set, which only other text followed.
 func ReadFieldsV1(from io.Reader) (_ Set, whole bool, _ error) {
-	d := &dialect.Current
 	r := readers.Get().(*reader)
 	defer r.release()
 	if sized, ok := from.(interface{ Len() int }); ok {
 		r.input.Grow(sized.Len() + bytes.MinRead)
 	}
 	if _, err := r.input.ReadFrom(from); err != nil {
-		return "", false, d.ValuePrefix.Wrap(err)
+		return "", false, dialect.Current.ValuePrefix.Wrap(err)
 	}
-	r.json.Reset(d.Clean(jsonwire.View(r.input.Bytes())))
+	text := jsonwire.View(r.input.Bytes())
+	if set, ok := readPlain(text); ok {
+		return set, true, nil
+	}
+	return r.read(text)
+}
+
+func (r *reader) read(text string) (_ Set, whole bool, _ error) {
+	d := &dialect.Current
+	r.json.Reset(d.Clean(text))
 	r.out, r.unsorted = NewBuilder(), false
 	r.level(0)
 	whole = r.json.Err == nil
 	prefix := d.SyntaxPrefix
-	if !whole && r.input.Len() > 0 {
+	if !whole && text != "" {
 		prefix = d.ValuePrefix
 	}
 	err := prefix.Wrap(r.json.End())

@@ -17,10 +17,10 @@ var (
 )
 
 type writer struct {
-	out   []byte
-	name  []byte
-	err   error
-	usage scratch.Usage
+	out       []byte
+	unescaped []byte
+	err       error
+	usage     scratch.Usage
 }
 
 var writers = sync.Pool{New: func() any { return new(writer) }}
@@ -32,7 +32,7 @@ func (s Set) FieldsV1() (text []byte, err error) {
 		w.out = make([]byte, 0, 2*len(s))
 	}
 	w.err = nil
-	w.out = w.level(append(w.out[:0], '{'), s)
+	w.out = w.level(append(w.out[:0], '{'), string(s), len(s))
 	if err = w.err; err == nil {
 		err = dialect.Current.CheckCleaned(w.out)
 	}
@@ -45,34 +45,97 @@ func (s Set) FieldsV1() (text []byte, err error) {
 	return text, dialect.Current.ValuePrefix.Wrap(err)
 }
 
-// level appends the entries and the closing brace of an object.
-func (w *writer) level(out []byte, s Set) []byte {
-	c := s.Entries()
-	for c.Next() {
+// level appends the entries and the closing brace of an object. They are the
+// first size bytes of s. The rest of the set follows, so that a short name at the
+// end of a level can be copied as one word too.
+func (w *writer) level(out []byte, s string, size int) []byte {
+	entries, _ := Set(s[:size]).split()
+	for end := len(s) - len(entries); len(s) > end; {
 		if out[len(out)-1] != '{' {
 			out = append(out, ',')
 		}
-		if c.Label.Kind == FieldLabel {
-			out = dialect.Current.AppendEscaped(append(out, `"f:`...), c.Label.Text)
-		} else {
-			var err error
+		header := s[0]
+		label := Label{Kind: LabelKind(header & kindMask)}
+		s = s[1:]
+		text, rest := cutSized(s)
+		label.Text = text
+		if header&flagAlias != 0 {
 			// One name serves the member and what is below it. As in the reference, the latter spells it.
-			w.name, err = c.BelowLabel().AppendName(w.name[:0])
-			if err != nil && w.err == nil {
-				w.err = err
-			}
-			out = dialect.Current.AppendEscaped(append(out, '"'), jsonwire.View(w.name))
+			label.Text, rest = cutSized(rest)
 		}
-		switch {
-		case c.Member && c.Below != "":
-			out = w.level(append(out, `":{".":{}`...), c.Below)
-		case c.HasBelow:
-			out = w.level(append(out, `":{`...), c.Below)
-		default:
+		start, isPlain := len(out), false
+		if label.Kind == FieldLabel {
+			out = append(out, `"f:`...)
+			nameEnd := len(out) + len(text)
+			from := len(s) - len(rest) - len(label.Text)
+			out = jsonwire.AppendPlain(out, s[from:min(from+len(text)+7, len(s))])
+			isPlain = len(out) >= nameEnd
+			out = out[:min(len(out), nameEnd)]
+		} else {
+			out, isPlain = appendPlainItemName(out, label)
+		}
+		if !isPlain {
+			out = w.name(out[:start], label)
+		}
+
+		s = rest
+		if header&flagBelow == 0 {
 			out = append(out, `":{}`...)
+			continue
 		}
+		below := uint32At(s, 0)
+		out = append(out, `":{`...)
+		if header&flagMember != 0 && below > 0 {
+			out = append(out, `".":{}`...)
+		}
+		out, s = w.level(out, s[4:], below), s[4+below:]
 	}
 	return append(out, '}')
+}
+
+// name appends the opening quote and the name of any label.
+func (w *writer) name(out []byte, label Label) []byte {
+	var err error
+	w.unescaped, err = label.AppendName(w.unescaped[:0])
+	if w.err == nil {
+		w.err = err
+	}
+	return dialect.Current.AppendEscaped(append(out, '"'), jsonwire.View(w.unescaped))
+}
+
+// appendPlainItemName is name for a key or a value of numbers and of strings that
+// need no escapes. It reports whether the label is such.
+func appendPlainItemName(out []byte, label Label) (_ []byte, ok bool) {
+	s := label.Text
+	if label.Kind == ValueLabel {
+		out, _, ok = appendPlainValue(append(out, `"v:`...), s)
+		return out, ok
+	}
+	out = append(out, `"k:{`...)
+	for ok = label.Kind == KeyLabel && s != ""; ok; out = append(out, ',') {
+		if out, s, ok = appendPlainValue(out, s); ok {
+			out, s, ok = appendPlainValue(append(out, ':'), s)
+		}
+		if s == "" {
+			return append(out, '}'), ok
+		}
+	}
+	return out, false
+}
+
+func appendPlainValue(out []byte, s string) (_ []byte, rest string, ok bool) {
+	if isNumber(s[0]) {
+		out, rest, err := appendJSONValue(out, s)
+		return out, rest, err == nil
+	}
+	if s[0] != tagString {
+		return out, s, false
+	}
+	text, rest := cutSized(s[1:])
+	start := len(out)
+	out = dialect.Current.AppendString(append(out, '\\'), text)
+	ok = len(out)-start == len(`\""`)+len(text) // each escape would add to it
+	return append(out[:len(out)-1], `\"`...), rest, ok
 }
 
 // AppendName appends the label as FieldsV1 names it, before escaping.

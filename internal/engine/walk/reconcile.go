@@ -9,11 +9,47 @@ import (
 // Reconcile collapses the paths below each place that t has made atomic into one
 // member. It reports whether there was such a place; the root is one that stays as it is.
 func Reconcile(set packed.Set, t *shape.Type) (reconciled packed.Set, changed bool, problems []Problem) {
+	if fitsAsItIs(set, t) {
+		return set, false, nil
+	}
+	return reconcileInFull(set, t)
+}
+
+// fitsAsItIs is a cheap sufficient test that there is nothing to collapse and
+// nothing to report. Schemas seldom change, so it nearly always passes.
+func fitsAsItIs(set packed.Set, t *shape.Type) bool {
+	s := t.ShapeOf(datum.Null)
+	switch {
+	case s == shape.Scalar || t.Schemaless:
+		return true
+	case s != shape.GranularList && s != shape.GranularMap || t.HasBrokenPart:
+		return false
+	}
+	for label, below := range set.Branches {
+		if part := partOf(t, label); part != shape.Undeclared && !fitsAsItIs(below, part) {
+			return false
+		}
+	}
+	return true
+}
+
+// partOf returns the type at a label of a granular map or list.
+func partOf(t *shape.Type, label packed.Label) *shape.Type {
+	switch {
+	case t.ShapeOf(datum.Null) == shape.GranularList:
+		return t.Item
+	case label.Kind != packed.FieldLabel:
+		return t.Other()
+	}
+	field, _ := t.Field(label.Text)
+	return field
+}
+
+func reconcileInFull(set packed.Set, t *shape.Type) (reconciled packed.Set, changed bool, problems []Problem) {
 	w := newWalker()
-	// Schemas seldom change, so the first pass only looks for anything to do.
-	var atomicRoot bool
-	problems = w.run(func() { atomicRoot = w.reconcile(set, t) })
-	atomic := w.recorders[0].finish()
+	w.ordered = true
+	atomicRoot := w.reconcile(set, t)
+	atomic, problems := w.recorders[0].finish(), w.problems
 	w.release()
 	return packed.Union(packed.RecursiveDifference(set, atomic), atomic), atomicRoot || atomic != "", problems
 }
@@ -40,22 +76,9 @@ func (w *walker) reconcile(set packed.Set, t *shape.Type) bool {
 		if !entries.HasBelow && !t.HasBrokenPart {
 			continue
 		}
-		below := t.Item
-		if s == shape.GranularMap {
-			below = t.Other()
-			if entries.Label.Kind == packed.FieldLabel {
-				below, _ = t.Field(entries.Label.Text)
-			}
-		}
-		switch {
-		case below == shape.Undeclared:
-		case !w.ordered:
-			if w.reconcile(entries.Below, below) && entries.HasBelow {
-				w.stopped = true
-			}
-		default:
+		if part := partOf(t, entries.Label); part != shape.Undeclared {
 			w.enter(entries.BelowLabel())
-			w.recorders[0].record(w.path, w.reconcile(entries.Below, below) && entries.HasBelow)
+			w.recorders[0].record(w.path, w.reconcile(entries.Below, part) && entries.HasBelow)
 			w.leave()
 		}
 	}
