@@ -16,12 +16,13 @@ import (
 )
 
 // peer is a release of the reference. If it needs a newer Go than the module's,
-// both engines are built with that toolchain, which the go command fetches.
-type peer struct{ module, version, toolchain string }
+// both engines are built with that toolchain, which the go command fetches. The
+// build tag puts our engine in the release's dialect, as its drop-in does.
+type peer struct{ module, version, toolchain, tag string }
 
 var peers = map[string]peer{
-	"v6": {gocmd.ReferenceModule, "v6.4.2", ""},
-	"v7": {"sigs.k8s.io/structured-merge-diff/v7", "v7.0.1", "go1.27.3"},
+	"v6": {gocmd.ReferenceModule, "v6.4.2", "", ""},
+	"v7": {"sigs.k8s.io/structured-merge-diff/v7", "v7.0.1", "go1.27.3", "v7"},
 }
 
 // side is one contestant. It takes a worker's requests.
@@ -125,7 +126,7 @@ func startEngines(builder gocmd.Builder, p peer) (theirs, ours side, err error) 
 	if err := gocmd.CheckEngine(theirBinary, gocmd.Reference); err != nil {
 		return nil, nil, err
 	}
-	if _, err := builder.Go("build", "-trimpath", "-o", ourBinary, pkg); err != nil {
+	if _, err := builder.Go("build", "-trimpath", "-tags="+p.tag, "-o", ourBinary, pkg); err != nil {
 		return nil, nil, err
 	}
 	return startProcesses(theirBinary, ourBinary)
