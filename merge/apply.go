@@ -47,7 +47,9 @@ type outcome struct {
 //	build no object         sound, unchanged, and either of the above       apply,
 //	                        finds nothing to prune                          keepsAllOfLive
 //	compare only what       the result is sound: both objects are, and      apply
-//	others own              it was not pruned in steps
+//	others own, in the      it was not pruned in steps
+//	top-level fields that
+//	are applied or suspect
 //	skip the last equality  sound, not unchanged, and nothing pruned; or    mergeAndPrune
 //	test                    regular, and one walk pruned something
 //
@@ -74,7 +76,8 @@ func (r *request) apply(config *typed.TypedValue, force bool) (*typed.TypedValue
 	var touched changes
 	if result.sound {
 		// Only changes to what others own have any effect.
-		touched = r.trackedChanges(walk.CompareWithin(a.live.Node, after, a.live.Type, r.othersAt(r.version)), r.version)
+		scope := walk.Scope{Paths: r.othersAt(r.version), Applied: a.wanted.Node, Prunable: a.suspects}
+		touched = r.trackedChanges(walk.CompareWithin(a.live.Node, after, a.live.Type, scope), r.version)
 	} else if touched, err = r.changesAt(r.version, r.live, result.object); err != nil {
 		return nil, err
 	}

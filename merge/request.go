@@ -6,13 +6,13 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/engine/link"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 	"github.com/fieldmerge/fieldmerge/internal/engine/walk"
 	"github.com/fieldmerge/fieldmerge/typed"
-	"github.com/fieldmerge/fieldmerge/value"
 )
 
 // A request is the state of one Apply or Update.
@@ -25,6 +25,21 @@ type request struct {
 	last   owner   // the caller before the request; its set may be empty
 	caller owner   // the caller after it
 	others []owner // by version, then name
+
+	room [8]owner // for others, unless there are more
+}
+
+var requests = sync.Pool{New: func() any { return new(request) }}
+
+func (s *Updater) newRequest(live *typed.TypedValue, version fieldpath.APIVersion, manager string) *request {
+	r := requests.Get().(*request)
+	r.Updater, r.live, r.version, r.manager = s, live, version, manager
+	return r
+}
+
+func (r *request) release() {
+	*r = request{}
+	requests.Put(r)
 }
 
 // An owner is a manager with its set.
@@ -43,7 +58,7 @@ func (r *request) load(managers fieldpath.ManagedFields, incoming *typed.TypedVa
 	if r.live == nil || incoming == nil {
 		return errors.New("expected an object, but got nil")
 	}
-	owners := make([]owner, 0, len(managers))
+	owners := slices.Grow(r.room[:0], len(managers))
 	for name, entry := range managers {
 		if entry != nil {
 			owners = append(owners, owner{name: name, version: entry.APIVersion(), applied: entry.Applied()})
@@ -187,7 +202,7 @@ func (r *request) managedFields() fieldpath.ManagedFields {
 func unpack(set packed.Set) *fieldpath.Set { return link.Unpack(set).(*fieldpath.Set) }
 
 func typeLike(model *typed.TypedValue, data any) *typed.TypedValue {
-	return typed.AsTypedUnvalidated(value.NewValueInterface(data), model.Schema(), model.TypeRef())
+	return walk.Holding(model, data).(*typed.TypedValue)
 }
 
 func haveSameType(a, b *typed.TypedValue) bool {

@@ -66,7 +66,8 @@ type Updater struct {
 //
 // Without force, changing another manager's field fails with [Conflicts].
 func (s *Updater) Apply(liveObject, configObject *typed.TypedValue, version fieldpath.APIVersion, managers fieldpath.ManagedFields, manager string, force bool) (*typed.TypedValue, fieldpath.ManagedFields, error) {
-	r := request{Updater: s, live: liveObject, version: version, manager: manager}
+	r := s.newRequest(liveObject, version, manager)
+	defer r.release()
 	if err := r.load(managers, configObject); err != nil {
 		return nil, fieldpath.ManagedFields{}, err
 	}
@@ -80,7 +81,8 @@ func (s *Updater) Apply(liveObject, configObject *typed.TypedValue, version fiel
 // Update records that manager replaces liveObject, which is empty for a create,
 // with newObject. It returns newObject and the new ownership.
 func (s *Updater) Update(liveObject, newObject *typed.TypedValue, version fieldpath.APIVersion, managers fieldpath.ManagedFields, manager string) (*typed.TypedValue, fieldpath.ManagedFields, error) {
-	r := request{Updater: s, live: liveObject, version: version, manager: manager}
+	r := s.newRequest(liveObject, version, manager)
+	defer r.release()
 	if err := r.load(managers, newObject); err != nil {
 		return nil, fieldpath.ManagedFields{}, err
 	}

@@ -61,7 +61,7 @@ func (p ParseableType) FromYAML(object YAMLObject, opts ...ValidationOptions) (*
 
 // FromUnstructured types data that [value.NewValueInterface] can view. It does not copy it.
 func (p ParseableType) FromUnstructured(in any, opts ...ValidationOptions) (*TypedValue, error) {
-	return AsTyped(value.NewValueInterface(in), p.Schema, p.TypeRef, opts...)
+	return AsTypedUnvalidated(nil, p.Schema, p.TypeRef).holding(in).validated(opts)
 }
 
 // FromStructured types the Go value that in points to. It does not copy it.

@@ -36,7 +36,10 @@ type TypedValue struct { //nolint:revive // The name is part of the API.
 // AsTyped gives v a type, and fails if it does not fit. Operations see later
 // writes to the data, but trust that it still fits.
 func AsTyped(v value.Value, s *schema.Schema, typeRef schema.TypeRef, opts ...ValidationOptions) (*TypedValue, error) {
-	tv := AsTypedUnvalidated(v, s, typeRef)
+	return AsTypedUnvalidated(v, s, typeRef).validated(opts)
+}
+
+func (tv *TypedValue) validated(opts []ValidationOptions) (*TypedValue, error) {
 	problems, facts := walk.Validate(tv.node(), tv.compiled, slices.Contains(opts, AllowDuplicates))
 	if len(problems) > 0 {
 		return nil, errorsOf(problems)
@@ -53,6 +56,7 @@ func AsTypedUnvalidated(v value.Value, s *schema.Schema, typeRef schema.TypeRef)
 
 func init() {
 	walk.ObjectOf = func(typedValue any) walk.Object { return typedValue.(*TypedValue).object() }
+	walk.Holding = func(typedValue, data any) any { return typedValue.(*TypedValue).holding(data) }
 }
 
 func (tv *TypedValue) object() walk.Object {
@@ -73,10 +77,14 @@ func (tv *TypedValue) shape() *shape.Type {
 	return tv.compiled
 }
 
-// holding returns other data of the same type.
-func (tv TypedValue) holding(data any) *TypedValue {
-	tv.value, tv.facts = value.NewValueInterface(data), walk.Facts{}
-	return &tv
+// holding returns other data of the same type, in one allocation.
+func (tv *TypedValue) holding(data any) *TypedValue {
+	both := &struct {
+		typed TypedValue
+		view  link.View
+	}{TypedValue{typeRef: tv.typeRef, schema: tv.schema, compiled: tv.compiled}, link.View{Node: datum.Of(data)}}
+	both.typed.value = link.ValueOf(&both.view).(value.Value)
+	return &both.typed
 }
 
 func setOf(content packed.Set) *fieldpath.Set { return link.Unpack(content).(*fieldpath.Set) }

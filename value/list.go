@@ -37,20 +37,20 @@ func (*emptyRange) Item() (int, Value) { panic("Item called on an empty ListRang
 
 type listView view
 
-func (l *listView) Length() int            { return l.node.Len() }
+func (l *listView) Length() int            { return l.Node.Len() }
 func (l *listView) At(i int) Value         { return l.AtUsing(HeapAllocator, i) }
 func (l *listView) Range() ListRange       { return l.RangeUsing(HeapAllocator) }
 func (l *listView) Equals(other List) bool { return l.EqualsUsing(HeapAllocator, other) }
 
 func (l *listView) AtUsing(a Allocator, i int) Value {
 	item := l.item(i)
-	return newView(a, item.node, item.storeCopy)
+	return newView(a, item.Node, item.StoreCopy)
 }
 
 func (l *listView) item(i int) view {
-	list, child := l.node, l.node.At(i).Parsed()
+	list, child := l.Node, l.Node.At(i).Parsed()
 	if _, ok := writableInPlace(child); !ok {
-		return view{node: child}
+		return view{Node: child}
 	}
 	return view{child, (*view)(l).partStorer(child, func() datum.Node { return list.At(i) })}
 }
@@ -64,7 +64,7 @@ func (l *listView) RangeUsing(Allocator) ListRange {
 
 func (l *listView) EqualsUsing(a Allocator, other List) bool {
 	if own, ok := other.(*listView); ok {
-		return datum.Equal(l.node, own.node)
+		return datum.Equal(l.Node, own.Node)
 	}
 	return ListEqualsUsing(a, l, other)
 }

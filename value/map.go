@@ -39,16 +39,16 @@ const (
 
 type mapView view
 
-func (m *mapView) Length() int                  { return m.node.Size() }
-func (m *mapView) Empty() bool                  { return !m.node.HasFields() }
-func (m *mapView) Has(key string) bool          { return !m.node.Get(key).IsAbsent() }
+func (m *mapView) Length() int                  { return m.Node.Size() }
+func (m *mapView) Empty() bool                  { return !m.Node.HasFields() }
+func (m *mapView) Has(key string) bool          { return !m.Node.Get(key).IsAbsent() }
 func (m *mapView) Get(key string) (Value, bool) { return m.GetUsing(HeapAllocator, key) }
 func (m *mapView) Equals(other Map) bool        { return MapEquals(m, other) }
 
 func (m *mapView) EqualsUsing(_ Allocator, other Map) bool { return MapEquals(m, other) }
 
 func (m *mapView) GetUsing(a Allocator, key string) (Value, bool) {
-	child := m.node.Get(key)
+	child := m.Node.Get(key)
 	if child.IsAbsent() {
 		return nil, false
 	}
@@ -62,7 +62,7 @@ func (m *mapView) Iterate(fn func(key string, value Value) bool) bool {
 func (m *mapView) IterateUsing(a Allocator, fn func(key string, value Value) bool) bool {
 	current := a.allocate()
 	defer a.Free(current)
-	for key, child := range m.node.Fields {
+	for key, child := range m.Node.Fields {
 		*current = view{child.Parsed(), m.copyStorer(key, child)}
 		if !fn(key, current) {
 			return false
@@ -114,7 +114,7 @@ func zipSide(spare *view, m Map, key string, child datum.Node) Value {
 
 func mapNode(m Map) datum.Node {
 	if own, ok := m.(*mapView); ok {
-		return own.node
+		return own.Node
 	}
 	if m == nil {
 		return datum.None()

@@ -37,7 +37,7 @@ type Value interface {
 // NewValueInterface views unstructured data: nil, booleans, strings, numbers
 // other than uint64, []any, map[string]any and map[any]any.
 func NewValueInterface(v any) Value {
-	return &view{node: datum.Of(v)}
+	return &view{Node: datum.Of(v)}
 }
 
 // NewValueReflect views the Go value that a pointer points to, as encoding/json
@@ -57,24 +57,19 @@ func NewValueReflect(value any) (Value, error) {
 	if err := node.Err(); err != nil {
 		return nil, err
 	}
-	return &view{node: node}, nil
+	return &view{Node: node}, nil
 }
 
 // A view implements Value. Map and List are the same struct under other names.
-type view struct {
-	node datum.Node
-	// storeCopy is called after a write to a struct that may have been read as a
-	// copy, as a Go map's value is. It puts the copy back, or panics.
-	storeCopy func()
-}
+type view link.View
 
-func (v *view) IsMap() bool    { return v.node.Kind() == datum.Map }
-func (v *view) IsList() bool   { return v.node.Kind() == datum.List }
-func (v *view) IsBool() bool   { return v.node.Kind() == datum.Bool }
-func (v *view) IsInt() bool    { return v.node.Kind() == datum.Int }
-func (v *view) IsFloat() bool  { return v.node.Kind() == datum.Float }
-func (v *view) IsString() bool { return v.node.Kind() == datum.String }
-func (v *view) IsNull() bool   { return v.node.Kind() == datum.Null }
+func (v *view) IsMap() bool    { return v.Node.Kind() == datum.Map }
+func (v *view) IsList() bool   { return v.Node.Kind() == datum.List }
+func (v *view) IsBool() bool   { return v.Node.Kind() == datum.Bool }
+func (v *view) IsInt() bool    { return v.Node.Kind() == datum.Int }
+func (v *view) IsFloat() bool  { return v.Node.Kind() == datum.Float }
+func (v *view) IsString() bool { return v.Node.Kind() == datum.String }
+func (v *view) IsNull() bool   { return v.Node.Kind() == datum.Null }
 
 func (v *view) AsMap() Map       { return v.AsMapUsing(HeapAllocator) }
 func (v *view) AsList() List     { return v.AsListUsing(HeapAllocator) }
@@ -84,20 +79,20 @@ func (v *view) AsFloat() float64 { return v.as(datum.Float, "float").Float() }
 func (v *view) AsString() string { return v.as(datum.String, "string").Text() }
 
 func (v *view) AsMapUsing(a Allocator) Map {
-	return (*mapView)(newView(a, v.as(datum.Map, "map"), v.storeCopy))
+	return (*mapView)(newView(a, v.as(datum.Map, "map"), v.StoreCopy))
 }
 
 func (v *view) AsListUsing(a Allocator) List {
-	return (*listView)(newView(a, v.as(datum.List, "list"), v.storeCopy))
+	return (*listView)(newView(a, v.as(datum.List, "list"), v.StoreCopy))
 }
 
-func (v *view) Unstructured() any { return v.node.Unstructured() }
+func (v *view) Unstructured() any { return v.Node.Unstructured() }
 
 func (v *view) as(kind datum.Kind, name string) datum.Node {
-	if v.node.Kind() != kind {
-		panic(fmt.Errorf("not a %s: %s", name, datum.Describe(v.node)))
+	if v.Node.Kind() != kind {
+		panic(fmt.Errorf("not a %s: %s", name, datum.Describe(v.Node)))
 	}
-	return v.node
+	return v.Node
 }
 
 func init() {
@@ -105,12 +100,13 @@ func init() {
 		value, _ := v.(Value)
 		return nodeOf(value)
 	}
+	link.ValueOf = func(v *link.View) any { return (*view)(v) }
 }
 
 // nodeOf lets the engine read v. Another implementation of Value is copied.
 func nodeOf(v Value) datum.Node {
 	if own, ok := v.(*view); ok {
-		return own.node
+		return own.Node
 	}
 	if v == nil {
 		return datum.None()

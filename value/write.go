@@ -9,15 +9,15 @@ import (
 
 func (m *mapView) Set(key string, val Value) {
 	data := val.Unstructured()
-	target, plan := m.node.Reflected()
+	target, plan := m.Node.Reflected()
 	switch {
 	case plan == nil:
-		if fields, ok := m.node.Unstructured().(map[any]any); ok {
+		if fields, ok := m.Node.Unstructured().(map[any]any); ok {
 			delete(fields, datum.YAMLKey(fields, key))
 			fields[key] = data
 			return
 		}
-		m.node.Unstructured().(map[string]any)[key] = data
+		m.Node.Unstructured().(map[string]any)[key] = data
 	case target.Kind() == reflect.Map:
 		target.SetMapIndex(mapKey(target, key), reflect.ValueOf(data)) // null deletes
 	default:
@@ -27,15 +27,15 @@ func (m *mapView) Set(key string, val Value) {
 }
 
 func (m *mapView) Delete(key string) {
-	target, plan := m.node.Reflected()
+	target, plan := m.Node.Reflected()
 	switch {
 	case plan == nil:
-		if fields, ok := m.node.Unstructured().(map[any]any); ok {
+		if fields, ok := m.Node.Unstructured().(map[any]any); ok {
 			delete(fields, datum.YAMLKey(fields, key))
 			delete(fields, key)
 			return
 		}
-		delete(m.node.Unstructured().(map[string]any), key)
+		delete(m.Node.Unstructured().(map[string]any), key)
 	case target.Kind() == reflect.Map:
 		target.SetMapIndex(mapKey(target, key), reflect.Value{})
 	default:
@@ -58,14 +58,14 @@ func (m *mapView) setField(target reflect.Value, field *datum.StructField, v ref
 		target = target.Field(i)
 	}
 	target.Set(v)
-	if m.storeCopy != nil {
-		m.storeCopy()
+	if m.StoreCopy != nil {
+		m.StoreCopy()
 	}
 }
 
 // copyStorer returns the storeCopy of a view of child, the field named key.
 func (m *mapView) copyStorer(key string, child datum.Node) func() {
-	parent := m.node
+	parent := m.Node
 	target, plan := parent.Reflected()
 	held, ok := writableInPlace(child)
 	switch {
@@ -84,13 +84,13 @@ func (m *mapView) copyStorer(key string, child datum.Node) func() {
 // partStorer returns the storeCopy of a view of child, which read takes from the
 // struct or list in v.
 func (v *view) partStorer(child datum.Node, read func() datum.Node) func() {
-	whole, _ := v.node.Reflected()
+	whole, _ := v.Node.Reflected()
 	held, ok := writableInPlace(child)
 	switch {
 	case !ok:
 		return nil
 	case held.UnsafeAddr()-whole.UnsafeAddr() < whole.Type().Size():
-		return v.storeCopy // it lies within the whole, and shares its fate
+		return v.StoreCopy // it lies within the whole, and shares its fate
 	}
 	return func() {
 		if isCopy(held, read()) {

@@ -114,6 +114,7 @@ func (c *comparer) equalMaps(a, b Node) bool {
 	if len(left) != len(right) {
 		return false
 	}
+	unseen := len(left)
 	for name, l := range left {
 		r, ok := right[name]
 		if text, isText := l.(string); isText {
@@ -122,6 +123,9 @@ func (c *comparer) equalMaps(a, b Node) bool {
 			}
 		} else if !ok || !c.equal(Of(l), Of(r)) {
 			return false
+		}
+		if unseen--; unseen == 0 {
+			break // spares the search for one more
 		}
 	}
 	return true

@@ -141,7 +141,7 @@ func sortFields(fields []Field) {
 	// Most maps are this small, and the inline loop is twice as fast on them.
 	for i := 1; i < len(fields); i++ {
 		field, j := fields[i], i
-		for ; j > 0 && nameBefore(field.Name, fields[j-1].Name); j-- {
+		for ; j > 0 && NameBefore(field.Name, fields[j-1].Name); j-- {
 			fields[j] = fields[j-1]
 		}
 		if j != i {
@@ -150,7 +150,8 @@ func sortFields(fields []Field) {
 	}
 }
 
-func nameBefore(a, b string) bool {
+// NameBefore is a < b, with no call if the first bytes decide.
+func NameBefore(a, b string) bool {
 	if a != "" && b != "" && a[0] != b[0] {
 		return a[0] < b[0]
 	}

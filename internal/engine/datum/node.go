@@ -48,6 +48,14 @@ func None() Node { return Node{plan: &absentPlan} }
 // Of views unstructured data.
 func Of(data any) Node { return Node{raw: data} }
 
+// OfEntry views the result of a look-up in a Go map.
+func OfEntry(data any, found bool) Node {
+	if !found {
+		return None()
+	}
+	return Of(data)
+}
+
 // IsAbsent reports whether n is None.
 func (n Node) IsAbsent() bool { return n.plan == &absentPlan }
 

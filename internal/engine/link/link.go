@@ -11,7 +11,19 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
+// A View is the content of a value.Value. It is declared here so that package
+// typed can allocate one together with its TypedValue.
+type View struct {
+	Node datum.Node
+	// StoreCopy is called after a write to a struct that may have been read as a
+	// copy, as a Go map's value is. It puts the copy back, or panics.
+	StoreCopy func()
+}
+
 var (
+	// ValueOf returns a View as a value.Value.
+	ValueOf func(*View) any
+
 	// NodeOf returns the data of a value.Value, and None for nil.
 	NodeOf func(value any) datum.Node
 

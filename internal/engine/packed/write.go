@@ -55,22 +55,17 @@ func (w *writer) level(out []byte, s string, size int) []byte {
 			out = append(out, ',')
 		}
 		header := s[0]
-		label := Label{Kind: LabelKind(header & kindMask)}
-		s = s[1:]
-		text, rest := cutSized(s)
-		label.Text = text
+		label, rest := cutLabel(s)
 		if header&flagAlias != 0 {
 			// One name serves the member and what is below it. As in the reference, the latter spells it.
 			label.Text, rest = cutSized(rest)
 		}
 		start, isPlain := len(out), false
 		if label.Kind == FieldLabel {
-			out = append(out, `"f:`...)
-			nameEnd := len(out) + len(text)
-			from := len(s) - len(rest) - len(label.Text)
-			out = jsonwire.AppendPlain(out, s[from:min(from+len(text)+7, len(s))])
-			isPlain = len(out) >= nameEnd
-			out = out[:min(len(out), nameEnd)]
+			// Up to seven bytes after the name fill its last word, and are cut off again.
+			from, end := len(s)-len(rest)-len(label.Text), start+len(`"f:`)+len(label.Text)
+			out = jsonwire.AppendPlain(append(out, `"f:`...), s[from:min(from+len(label.Text)+7, len(s))])
+			out, isPlain = out[:min(len(out), end)], len(out) >= end
 		} else {
 			out, isPlain = appendPlainItemName(out, label)
 		}

@@ -204,6 +204,11 @@ func finish(types []*Type) {
 	isBroken := func(part *Type) bool { return part != Undeclared && part.Problem != "" }
 	for _, t := range types {
 		t.TakesAnyMap = t.Atom.Map != nil && len(t.fields) == 0 && t.other.takesAnything
+		for _, field := range t.fields {
+			if field.Type.canBeGranular() {
+				t.granularFields = append(t.granularFields, field)
+			}
+		}
 		t.HasBrokenPart = isBroken(t.other) || isBroken(t.Item) ||
 			slices.ContainsFunc(t.fields, func(f Field) bool { return isBroken(f.Type) })
 	}

@@ -3,6 +3,8 @@
 package shape
 
 import (
+	"math/bits"
+
 	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 	"github.com/fieldmerge/fieldmerge/internal/engine/nameindex"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
@@ -47,9 +49,10 @@ type Type struct {
 	// Associative says that list items have an identity.
 	Associative bool
 
-	index  nameindex.Index
-	fields []Field
-	other  *Type // of undeclared fields
+	index          nameindex.Index
+	fields         []Field
+	other          *Type // of undeclared fields
+	granularFields []Field
 
 	takesAnything bool
 
@@ -99,6 +102,27 @@ func (t *Type) Field(name string) (field *Type, declared bool) {
 	return t.other, false
 }
 
+// A FieldMask has a bit for each of a map's first 64 declared fields, by name.
+type FieldMask uint64
+
+// FirstField returns the field of the lowest bit of a mask.
+func (t *Type) FirstField(mask FieldMask) *Field {
+	return &t.fields[bits.TrailingZeros64(uint64(mask))]
+}
+
+// FieldAndBit is Field, with the field's bit if it has one.
+func (t *Type) FieldAndBit(name string) (*Type, FieldMask) {
+	if len(t.fields) > 0 {
+		if i := t.index.Find(name); i >= 0 {
+			return t.fields[i].Type, 1 << i
+		}
+	}
+	return t.other, 0
+}
+
+// AllFields returns the mask of all declared fields.
+func (t *Type) AllFields() FieldMask { return 1<<len(t.fields) - 1 }
+
 // FieldsToProbe returns the declared fields by name, if asking a Go map of this
 // size for each is cheaper than iterating over it and looking each name up. It is
 // when the map has most of them: an iteration costs about four probes to start.
@@ -107,6 +131,16 @@ func (t *Type) FieldsToProbe(size int) []Field {
 		return nil
 	}
 	return t.fields
+}
+
+// GranularFields returns the declared fields that can hold a granular container,
+// and whether an undeclared one can.
+func (t *Type) GranularFields() (declared []Field, undeclared bool) {
+	return t.granularFields, t.other.canBeGranular()
+}
+
+func (t *Type) canBeGranular() bool {
+	return t.shapes[datum.Map] >= GranularList || t.shapes[datum.List] >= GranularList
 }
 
 // Other returns the type of a map's undeclared fields.

@@ -28,9 +28,27 @@ func Compare(left, right Object) (Changes, []Problem) {
 	return w.compareRoots(left.Node, right.Node, left.Type)
 }
 
+// A Scope says which changes of an apply matter, and where there can be any.
+type Scope struct {
+	// Paths are the paths that matter.
+	Paths packed.Set
+	// Applied was merged in, and at most Prunable was removed. A top-level field
+	// that is in neither has not changed.
+	Applied  datum.Node
+	Prunable packed.Set
+}
+
+func (s *Scope) leavesAlone(topField string) bool {
+	if s.Applied.Kind() != datum.Map || !s.Applied.Get(topField).IsAbsent() {
+		return false
+	}
+	below, member := s.Prunable.Step(packed.Field(topField))
+	return below == "" && !member
+}
+
 // CompareWithin returns at least those changes whose paths are in scope, and
 // visits nothing else. Both values must be Sound.
-func CompareWithin(left, right datum.Node, t *shape.Type, scope packed.Set) Changes {
+func CompareWithin(left, right datum.Node, t *shape.Type, scope Scope) Changes {
 	w := newWalker()
 	w.sound, w.scoped, w.scope = true, true, scope
 	changes, _ := w.compareRoots(left, right, t)
@@ -122,6 +140,10 @@ func (w *walker) leaveWith(found change) bool {
 }
 
 func (w *walker) compareMaps(left, right datum.Node, t *shape.Type) {
+	if l, r, ok := w.soundGoMaps(left, right); ok && !w.scoped {
+		w.compareGoMaps(l, r, t)
+		return
+	}
 	asked := false
 	compareField := func(name string, l, r datum.Node) bool {
 		field, _ := t.Field(name)
@@ -139,20 +161,66 @@ func (w *walker) compareMaps(left, right datum.Node, t *shape.Type) {
 		w.zip(left, right, compareField)
 		return
 	}
-	scope := w.scope
+	scope := w.scope.Paths
 	entries := scope.Entries()
 	for entries.Next() && entries.Label.Kind == packed.FieldLabel {
 		name := entries.Label.Text
+		if w.depth == 0 && w.scope.leavesAlone(name) {
+			continue
+		}
 		if l, r := left.Get(name), right.Get(name); !l.IsAbsent() || !r.IsAbsent() {
-			w.scope = entries.Below
+			w.scope.Paths = entries.Below
 			compareField(name, l, r)
 		}
 	}
-	w.scope = scope
+	w.scope.Paths = scope
+}
+
+// compareGoMaps is compareMaps with nothing to check, and no call for an equal string.
+func (w *walker) compareGoMaps(left, right map[string]any, t *shape.Type) {
+	unseen, shared := len(left), 0
+	for name, l := range left {
+		r, isShared := right[name]
+		if isShared {
+			shared++
+		}
+		if _, isText := l.(string); !isText || l != r {
+			field, _ := t.Field(name)
+			if !w.compareGoFields(name, datum.Of(l), datum.OfEntry(r, isShared), field) {
+				return
+			}
+		}
+		if unseen--; unseen == 0 {
+			break // spares the search for one more
+		}
+	}
+	if shared == len(right) {
+		return
+	}
+	for name, r := range right {
+		if _, isShared := left[name]; !isShared {
+			field, _ := t.Field(name)
+			if !w.compareChild(packed.Field(name), datum.None(), datum.Of(r), field) {
+				return
+			}
+		}
+	}
+}
+
+func (w *walker) compareGoFields(name string, left, right datum.Node, t *shape.Type) bool {
+	l, _ := left.GoMap()
+	r, _ := right.GoMap()
+	if len(l) == 0 || len(r) == 0 || t.ShapeOf(datum.Map) != shape.GranularMap {
+		return w.compareChild(packed.Field(name), left, right, t)
+	}
+	if w.enter(packed.Field(name)) {
+		w.compareGoMaps(l, r, t)
+	}
+	return w.leaveWith(0)
 }
 
 func (w *walker) compareLists(left, right datum.Node, t *shape.Type) {
-	scope := w.scope
+	scope := w.scope.Paths
 	if w.scoped && scope == "" {
 		return
 	}
@@ -172,13 +240,13 @@ func (w *walker) compareLists(left, right datum.Node, t *shape.Type) {
 		w.checkIndex(rightIndex, right, t, true)
 		for j := joinOf(leftIndex, rightIndex); !w.stopped && j.next(); {
 			entry := scope.Find(j.label())
-			w.scope = entry.Below
+			w.scope.Paths = entry.Below
 			if j.label().Kind != packed.InvalidLabel && (!w.scoped || entry.Member || entry.HasBelow) {
 				w.compareItems(left, right, &j, t)
 			}
 		}
 	}
-	w.scope = scope
+	w.scope.Paths = scope
 	w.lists--
 	w.releaseIndex(rightIndex)
 	w.releaseIndex(leftIndex)

@@ -60,11 +60,6 @@ func (w *walker) surveyLeaf(live, config datum.Node, kind datum.Kind, t *shape.T
 
 func (w *walker) surveyChild(label packed.Label, live, config datum.Node, t *shape.Type, member bool) {
 	kind := config.Kind()
-	if kind == datum.String && t.TakesScalar(kind) { // most of a manifest
-		w.changed = w.changed || !datum.Equal(live, config)
-		w.out.Leaf(label)
-		return
-	}
 	if w.surveyLeaf(live, config, kind, t) {
 		// Only an empty associative list, in a declared field, leaves no trace.
 		if member || t.ShapeOf(kind).IsLeaf() || kind == datum.Null || kind == datum.Map && !config.HasFields() {
@@ -85,45 +80,60 @@ func (w *walker) surveyContainer(live, config datum.Node, s shape.Shape, t *shap
 		w.surveyList(live, config, t)
 		return
 	}
-	if w.surveyByProbing(live, config, t) {
+	if fields, ok := config.GoMap(); ok && len(fields) <= smallMap {
+		w.surveySmallMap(live, fields, t)
 		return
 	}
 	fields := w.sortedFields(config)
 	for i := 0; i < len(fields) && !w.stopped; i++ {
-		name := fields[i].Name
-		field, declared := t.Field(name)
-		w.surveyChild(packed.Field(name), live.Get(name), fields[i].Value, field, !declared)
+		w.surveyField(live, fields[i].Name, fields[i].Value, t)
 	}
 	w.fields.release(fields)
 }
 
-// surveyByProbing serves a small Go map whose fields are all declared. They come
-// out sorted and typed, with no iteration.
-func (w *walker) surveyByProbing(live, config datum.Node, t *shape.Type) bool {
-	const most = 8
-	fields, _ := config.GoMap()
-	if len(fields) == 0 || len(fields) > most {
-		return false
+func (w *walker) surveyField(liveMap datum.Node, name string, config datum.Node, parent *shape.Type) {
+	t, declared := parent.Field(name)
+	if kind := config.Kind(); kind.IsScalar() && t.TakesScalar(kind) { // most of a manifest
+		w.changed = w.changed || !datum.Equal(liveMap.Get(name), config)
+		w.out.Leaf(packed.Field(name))
+		return
 	}
-	var found [most]struct {
-		field *shape.Field
-		data  any
+	w.surveyChild(packed.Field(name), liveMap.Get(name), config, t, !declared)
+}
+
+const smallMap = 8
+
+// surveySmallMap sorts the fields on the stack, where a move costs no write barrier.
+func (w *walker) surveySmallMap(live datum.Node, fields map[string]any, t *shape.Type) {
+	var sorted [smallMap]struct {
+		name string
+		data any
 	}
-	count, probes := 0, t.FieldsToProbe(len(fields))
-	for i := 0; i < len(probes) && count < len(fields); i++ {
-		if data, ok := fields[probes[i].Name]; ok {
-			found[count].field, found[count].data = &probes[i], data
-			count++
+	count := 0
+	if probes := t.FieldsToProbe(len(fields)); len(probes) <= len(fields)+1 {
+		for i := 0; i < len(probes) && count < len(fields); i++ {
+			if data, ok := fields[probes[i].Name]; ok {
+				sorted[count].name, sorted[count].data = probes[i].Name, data
+				count++
+			}
 		}
 	}
 	if count < len(fields) {
-		return false
+		count = 0
+		for name, data := range fields {
+			i := count
+			for ; i > 0 && datum.NameBefore(name, sorted[i-1].name); i-- {
+				sorted[i] = sorted[i-1]
+			}
+			sorted[i].name, sorted[i].data = name, data
+			if count++; count == len(fields) {
+				break
+			}
+		}
 	}
 	for i := 0; i < count && !w.stopped; i++ {
-		field := found[i].field
-		w.surveyChild(packed.Field(field.Name), live.Get(field.Name), datum.Of(found[i].data), field.Type, false)
+		w.surveyField(live, sorted[i].name, datum.Of(sorted[i].data), t)
 	}
-	return true
 }
 
 func (w *walker) surveyList(live, config datum.Node, t *shape.Type) {

@@ -87,6 +87,9 @@ func (w *walker) mergeMaps(left, right datum.Node, t *shape.Type) any {
 	} else if fields, ok := left.GoMap(); ok && !w.ordered && right.IsAbsent() {
 		return w.copyMap(fields, t, true)
 	}
+	if l, r, ok := w.soundGoMaps(left, right); ok && len(r) > 0 && len(l) <= max(len(r), smallMap) {
+		return w.mergeGoMaps(l, r, t)
+	}
 	merged := make(map[string]any, max(left.SizeHint(), right.SizeHint()))
 	w.zip(left, right, func(name string, l, r datum.Node) bool {
 		field, _ := t.Field(name)
@@ -100,25 +103,74 @@ func (w *walker) mergeMaps(left, right datum.Node, t *shape.Type) any {
 	return merged
 }
 
+// mergeGoMaps starts from a clone of the right map, so a scalar there costs no
+// assignment. The clone would have to grow if the left map were much larger.
+func (w *walker) mergeGoMaps(left, right map[string]any, t *shape.Type) any {
+	merged, shared := maps.Clone(right), 0
+	mergeField := func(name string, l, r, winner datum.Node) {
+		if kind := winner.Kind(); !kind.IsScalar() {
+			if field, _ := t.Field(name); !field.ShapeOf(kind).IsLeaf() {
+				merged[name] = w.mergeChild(packed.Field(name), l, r, field)
+				return
+			}
+		}
+		if r.IsAbsent() {
+			merged[name] = l.Unstructured()
+		}
+	}
+	unseen := len(left)
+	for name, l := range left {
+		if r, isShared := right[name]; isShared {
+			shared++
+			mergeField(name, datum.Of(l), datum.Of(r), datum.Of(r))
+		} else {
+			mergeField(name, datum.Of(l), datum.None(), datum.Of(l))
+		}
+		if unseen--; unseen == 0 || w.stopped {
+			break
+		}
+	}
+	if shared < len(right) {
+		for name, r := range right {
+			if !datum.Of(r).Kind().IsScalar() && !w.stopped {
+				if _, isShared := left[name]; !isShared {
+					mergeField(name, datum.None(), datum.Of(r), datum.Of(r))
+				}
+			}
+		}
+	}
+	return merged
+}
+
 // copyMap merges a map that only one side has. A clone hashes no key, so only
 // the granular containers in it cost an assignment.
 func (w *walker) copyMap(fields map[string]any, t *shape.Type, isLeft bool) any {
 	copied := maps.Clone(fields)
-	for name, data := range fields {
-		kind := datum.Of(data).Kind()
-		if w.sound && kind != datum.Map && kind != datum.List {
-			continue
-		}
-		field, _ := t.Field(name)
-		if field.ShapeOf(kind).IsLeaf() {
-			continue
-		}
+	copyField := func(name string, data any, field *shape.Type) {
 		left, right := datum.None(), datum.Of(data)
+		if field.ShapeOf(right.Kind()).IsLeaf() {
+			return
+		}
 		if isLeft {
 			left, right = right, left
 		}
 		copied[name] = w.mergeChild(packed.Field(name), left, right, field)
-		if w.stopped {
+	}
+	if granular, undeclared := t.GranularFields(); w.sound && !undeclared && len(granular) <= len(fields) {
+		for i := 0; i < len(granular) && !w.stopped; i++ {
+			if data := fields[granular[i].Name]; data != nil {
+				copyField(granular[i].Name, data, granular[i].Type)
+			}
+		}
+		return copied
+	}
+	unseen := len(fields)
+	for name, data := range fields {
+		if kind := datum.Of(data).Kind(); !w.sound || kind == datum.Map || kind == datum.List {
+			field, _ := t.Field(name)
+			copyField(name, data, field)
+		}
+		if unseen--; unseen == 0 || w.stopped {
 			break
 		}
 	}

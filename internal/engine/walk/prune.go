@@ -47,7 +47,7 @@ func (c Claims) judge(suspect *packed.Entry, declared bool) verdict {
 func Abandoned(merged datum.Node, t *shape.Type, claims Claims) (paths packed.Set, ok bool) {
 	w := newWalker()
 	w.abandoned(merged, t, claims)
-	paths, ok = w.recorders[0].finish(), !w.stopped
+	paths, ok = w.recorders[0].finishSorted(claims.Suspects), !w.stopped
 	w.release()
 	return paths, ok
 }

@@ -40,3 +40,12 @@ func (r *recorder) finish() (set packed.Set) {
 	}
 	return set
 }
+
+// finishSorted is finish after a walk in label order. If the set equals known,
+// that string is reused.
+func (r *recorder) finishSorted(known packed.Set) (set packed.Set) {
+	if r.out != nil {
+		set, r.out = r.out.FinishAs(known), nil
+	}
+	return set
+}

@@ -2,6 +2,7 @@ package walk
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
@@ -87,29 +88,45 @@ func (w *walker) validateMap(n datum.Node, t *shape.Type) {
 
 // validateGoMap is most of the time of most requests. It only finds out whether
 // there is a problem, and calls nothing for a string.
+//
+// Asking a Go map for a field that it has is cheaper than iterating over it. The
+// items of a list tend to be alike, so it first asks for those of the last map.
 func (w *walker) validateGoMap(fields map[string]any, t *shape.Type) {
-	unseen := len(fields)
-	probes := t.FieldsToProbe(unseen)
-	for i := 0; i < len(probes) && unseen > 0; i++ {
-		if data, ok := fields[probes[i].Name]; ok {
-			unseen--
-			if !isGoodString(data, probes[i].Type) && !w.validateUnnamed(datum.Of(data), probes[i].Type) {
-				return
+	unseen, recent := len(fields), &w.recent[w.depth%len(w.recent)]
+	var likely, others, seen shape.FieldMask
+	if likely = *recent & t.AllFields(); bits.OnesCount64(uint64(likely)) != unseen {
+		likely = 0
+	}
+	if t.FieldsToProbe(unseen) != nil {
+		others = t.AllFields() &^ likely
+	}
+	for _, probes := range [...]shape.FieldMask{likely, others} {
+		for ; probes != 0 && unseen > 0; probes &= probes - 1 {
+			field := t.FirstField(probes)
+			if data, ok := fields[field.Name]; ok {
+				unseen, seen = unseen-1, seen|probes&-probes
+				if !isGoodString(data, field.Type) && !w.validateUnnamed(datum.Of(data), field.Type) {
+					return
+				}
 			}
 		}
 	}
-	if unseen == 0 {
-		return
-	}
-	for name, data := range fields {
-		field, declared := t.Field(name)
-		if declared && probes != nil || isGoodString(data, field) {
-			continue
+	if unseen > 0 {
+		for name, data := range fields {
+			field, bit := t.FieldAndBit(name)
+			if seen&bit != 0 {
+				continue
+			}
+			seen |= bit
+			if !isGoodString(data, field) && !w.validateUnnamed(datum.Of(data), field) {
+				return
+			}
+			if unseen--; unseen == 0 {
+				break // spares the search for one more
+			}
 		}
-		if !w.validateUnnamed(datum.Of(data), field) {
-			return
-		}
 	}
+	*recent = seen
 }
 
 func isGoodString(data any, t *shape.Type) bool {

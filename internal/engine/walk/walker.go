@@ -27,8 +27,13 @@ type Facts struct {
 	HasEmptyList bool
 }
 
-// ObjectOf returns what a *typed.TypedValue holds. Package typed sets it.
-var ObjectOf func(typedValue any) Object
+// Package typed sets these two.
+var (
+	// ObjectOf returns what a *typed.TypedValue holds.
+	ObjectOf func(typedValue any) Object
+	// Holding returns a *typed.TypedValue of the same type as another, with this data.
+	Holding func(typedValue, data any) any
+)
 
 type walker struct {
 	path    []packed.Label // kept only by walks that need it
@@ -58,6 +63,8 @@ type operation struct {
 	// validate
 	allowDuplicates bool
 	unmergeable     bool // a list is neither atomic nor associative
+	// recent has the fields of the last Go map at each depth, modulo its length.
+	recent [8]shape.FieldMask
 
 	// merge and compare
 	sound bool // both sides are
@@ -76,7 +83,7 @@ type operation struct {
 	lists      int // how many the present path passes through
 	vainPasses int // of overlooksFaults
 	scoped     bool
-	scope      packed.Set // what lies below the present path
+	scope      Scope // its Paths are those below the present path
 }
 
 // A stack lends runs of scratch elements to nested calls. A run stays valid if a
@@ -161,12 +168,20 @@ func (w *walker) sortedFields(n datum.Node) []datum.Field {
 	return w.fields.elements[start:]
 }
 
+// zip is datum.Zip, by name in the second pass.
 func (w *walker) zip(left, right datum.Node, visit func(string, datum.Node, datum.Node) bool) {
 	if w.ordered {
 		datum.ZipSorted(left, right, visit)
 	} else {
 		datum.Zip(left, right, visit)
 	}
+}
+
+// soundGoMaps returns two nodes as Go maps, if they are such and need no checks.
+func (w *walker) soundGoMaps(left, right datum.Node) (l, r map[string]any, ok bool) {
+	l, leftOK := left.GoMap()
+	r, rightOK := right.GoMap()
+	return l, r, leftOK && rightOK && w.sound && !w.ordered
 }
 
 // isFilled reports whether n is a container of the given granular shape with

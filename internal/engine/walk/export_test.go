@@ -1,0 +1,3 @@
+package walk
+
+var ReconcileInFull = reconcileInFull
