@@ -130,7 +130,7 @@ func (r *remedy) leaveAlone(p *planner, path fieldpath.Path) bool {
 		if sent != nil && (hasParts(sent) || !object.IsEmpty(sent.Value) || object.ShapeOf(sent.Value)&object.ScalarShapes != 0) {
 			continue
 		}
-		if isCollection(field) || !field.Parent.typ.Declares(*field.Element.FieldName) || depth == 1 && len(field.Children) > 0 {
+		if isCollection(field) || !field.Parent.typ().Declares(*field.Element.FieldName) || depth == 1 && len(field.Children) > 0 {
 			return false
 		}
 		r.forgotten = append(r.forgotten, field.Path())
@@ -154,7 +154,7 @@ func (r *remedy) takeAliases(p *planner) (extended bool) {
 
 // isCollection reports whether a field is a list, or a map that is no struct.
 func isCollection(f *Field) bool {
-	return holds[[]any](f) || holds[map[string]any](f) && f.Element.Key == nil && (f.typ.Map == nil || len(f.typ.Fields) == 0)
+	return holds[[]any](f) || holds[map[string]any](f) && f.Element.Key == nil && (f.typ().Map == nil || len(f.typ().Fields) == 0)
 }
 
 // unwanted returns the fields that stay although the manifest means them to go.

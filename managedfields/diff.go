@@ -115,10 +115,10 @@ func equalScalars(a, b *Field) bool {
 // takesQuantity goes by the type's name. A CRD has no such type and declares a
 // quantity as integer-or-string, so there it goes by the usual places.
 func takesQuantity(field *Field) bool {
-	if strings.HasSuffix(field.typ.Name(), ".api.resource.Quantity") {
+	if strings.HasSuffix(field.typ().Name(), ".api.resource.Quantity") {
 		return true
 	}
-	if field.typ.Shapes()&object.ScalarShapes != object.ScalarShapes || field.Parent == nil {
+	if field.typ().Shapes()&object.ScalarShapes != object.ScalarShapes || field.Parent == nil {
 		return false
 	}
 	parent := field.Parent.Element.FieldName

@@ -46,7 +46,8 @@ func childrenOf[T any](f *Field) []*Field {
 }
 
 // pairFields takes fields that are sorted by name.
-func pairFields(before, after []*Field) (pairs []fieldPair) {
+func pairFields(before, after []*Field) []fieldPair {
+	pairs := make([]fieldPair, 0, max(len(before), len(after)))
 	for len(before) > 0 || len(after) > 0 {
 		switch {
 		case len(after) == 0 || len(before) > 0 && before[0].Element.Less(after[0].Element):
@@ -65,8 +66,14 @@ func pairFields(before, after []*Field) (pairs []fieldPair) {
 // same name, or else with the unpaired item that follows the same neighbour.
 func pairItems(before, after []*Field) []int {
 	partners := make([]int, len(after))
-	if len(before) == 1 && len(after) == 1 && before[0].Element.Equals(after[0].Element) {
-		return partners // spares deeply nested lists the cost of an identity at every level
+	// The usual case. It also spares deeply nested lists the cost of an identity at every level.
+	if slices.EqualFunc(before, after, func(old, item *Field) bool {
+		return old.Element.Equals(item.Element) && (len(after) == 1 || !isIndexed(item))
+	}) {
+		for i := range partners {
+			partners[i] = i
+		}
+		return partners
 	}
 	byContent := slices.ContainsFunc(before, isIndexed) != slices.ContainsFunc(after, isIndexed)
 	identity := func(item *Field) fieldpath.PathElement {

@@ -186,7 +186,7 @@ func (t *transfer) adopt() error {
 		if field.within != nil {
 			return errPartOfAtomic(field)
 		}
-		if items, _ := field.Value.([]any); len(items) > 0 && field.typ.List == nil {
+		if items, _ := field.Value.([]any); len(items) > 0 && field.typ().List == nil {
 			return fieldError(path, "adopting the list %s needs the schema of its kind", fieldpath.FormatPath(path))
 		}
 		if slices.ContainsFunc(path, func(e fieldpath.PathElement) bool { return e.Index != nil }) {
@@ -216,7 +216,7 @@ func collectAdopted(field *Field, adopted map[*Field]bool, paths *pathList) bool
 	for _, child := range field.Children {
 		whole = collectAdopted(child, adopted, paths) && whole
 	}
-	if name := field.Element.FieldName; whole && (name == nil || !field.Parent.typ.Declares(*name)) {
+	if name := field.Element.FieldName; whole && (name == nil || !field.Parent.typ().Declares(*name)) {
 		paths.add(field.Path())
 	}
 	return whole

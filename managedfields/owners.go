@@ -57,10 +57,12 @@ type Field struct {
 	// [Ownership.Select] returns such fields.
 	Absent bool
 
-	typ cursor.Type
+	typeHandle cursor.Handle
 	// within is the atomic value that this field lies in, if any.
 	within *Field
 }
+
+func (f *Field) typ() cursor.Type { return f.typeHandle.Type() }
 
 // Owners finds the owners of each field in obj. It needs no schema,
 // and catalog may be nil or lack the kind. Without one, a list's keys are

@@ -290,7 +290,7 @@ func (o *Ownership) reportable(entry *Entry, unmatched []fieldpath.Path) []field
 // mayBeSentEmpty reports whether a manifest can name a path of which nothing is stored from
 // the element at index from on.
 func (o *Ownership) mayBeSentEmpty(path fieldpath.Path, from int, isBuiltin bool) bool {
-	t := o.Root.typ
+	t := o.Root.typ()
 	for i, element := range path {
 		if element.FieldName == nil {
 			if t = t.Item(); i >= from {

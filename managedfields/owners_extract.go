@@ -152,7 +152,7 @@ func (x extractor) placeholder(parent *Field) (any, bool) {
 	}
 	fields := map[string]any{}
 	for _, name := range x.unstored[parent] {
-		if parent.typ.Declares(name) { // a map's null entry would be stored, as ""
+		if parent.typ().Declares(name) { // a map's null entry would be stored, as ""
 			fields[name] = nil
 		}
 	}
@@ -180,10 +180,10 @@ func (x extractor) items(list *Field) []any {
 
 func (x extractor) isDefaultedKey(key *Field) bool {
 	item := key.Parent
-	if item.typ.Map == nil {
+	if item.typ().Map == nil {
 		// Whoever made the item would own the key, had they written it.
 		return x.owns(item) || len(item.Owners) > 0 && len(key.Owners) == 0
 	}
-	fallback := item.typ.Default(*key.Element.FieldName)
+	fallback := item.typ().Default(*key.Element.FieldName)
 	return fallback != nil && object.Equal(fallback, key.Value)
 }

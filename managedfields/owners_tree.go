@@ -1,9 +1,12 @@
 package managedfields
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
+	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/engine/link"
+	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
@@ -13,24 +16,37 @@ import (
 // managedFields. kind may be nil.
 func newOwnership(obj map[string]any, entries []Entry, kind *openapi.Kind) *Ownership {
 	root := &Field{Value: object.WithoutManagedFields(obj), System: true}
-	b := treeBuilder{apiVersion: object.APIVersion(obj)}
+	b := treeBuilder{apiVersion: object.APIVersion(obj), owners: make([]*Entry, len(entries))}
 	if kind != nil {
-		root.typ, b.deduced = cursor.TypeOf(kind.Type, nil), kind.Source == openapi.SourceDeduced
+		root.typeHandle, b.deduced = cursor.TypeOf(kind.Type, nil).Handle(), kind.Source == openapi.SourceDeduced
 	}
-	nodes := make([]*setNode, len(entries))
 	for i := range entries {
-		nodes[i] = &setNode{owner: &entries[i]}
-		nodes[i].Inside = entries[i].Fields
+		b.owners[i] = &entries[i]
+		b.nodes = append(b.nodes, setNode{owner: i, parent: -1})
+		if entries[i].Fields != nil {
+			b.nodes[i].below = link.Pack(entries[i].Fields)
+		}
 	}
-	b.build(root, nodes)
+	b.build(root, 0, len(entries))
 	return &Ownership{Root: root, Entries: entries, Unmatched: b.unmatched, kind: kind}
 }
 
 // setNode is one node of one entry's set.
 type setNode struct {
-	cursor.Mention
-	owner  *Entry
-	parent *setNode
+	label  packed.Label
+	below  packed.Set
+	member bool
+	// owner is the index of the entry, parent that of a node, and child that of the
+	// field or item which the node names.
+	owner, parent, child int
+}
+
+func (n *setNode) mention() cursor.Mention {
+	mention := cursor.Mention{Element: link.Element(n.label).(fieldpath.PathElement)}
+	if mention.Itself = n.member; n.below != "" {
+		mention.Inside = link.Unpack(n.below).(*fieldpath.Set)
+	}
+	return mention
 }
 
 // treeBuilder walks an object and the sets of all its entries together.
@@ -38,153 +54,210 @@ type treeBuilder struct {
 	apiVersion string
 	// deduced types are guesses, so paths that lead inside a list outweigh them.
 	deduced   bool
+	owners    []*Entry
 	unmatched []Claim
+
+	// nodes is a stack, with those that name the children of each field on the way down.
+	nodes []setNode
+
+	fields   slab[Field]
+	children slab[*Field]
+	names    slab[string]
 }
 
-func (b *treeBuilder) noteUnmatched(node *setNode) {
-	claim := Claim{Owner: node.owner}
-	for ; node.parent != nil; node = node.parent {
-		claim.Path = append(claim.Path, node.Element)
+// A slab hands out many small slices from few allocations.
+type slab[T any] struct {
+	free []T
+	used int
+}
+
+func (s *slab[T]) take(count int) []T {
+	if s.free == nil || len(s.free) < count {
+		s.free = make([]T, max(count, min(16+s.used/2, 512)))
+	}
+	taken := s.free[:count:count]
+	s.free, s.used = s.free[count:], s.used+count
+	return taken
+}
+
+func (b *treeBuilder) noteUnmatched(node setNode) {
+	claim := Claim{Owner: b.owners[node.owner]}
+	for ; node.parent >= 0; node = b.nodes[node.parent] {
+		claim.Path = append(claim.Path, link.Element(node.label).(fieldpath.PathElement))
 	}
 	slices.Reverse(claim.Path)
 	b.unmatched = append(b.unmatched, claim)
 }
 
-// build fills in field, which the nodes name, and all that is below it.
-func (b *treeBuilder) build(field *Field, nodes []*setNode) {
+// build fills in field, which the nodes from first up to end name, and all that is below it.
+func (b *treeBuilder) build(field *Field, first, end int) {
 	// An owner of a part of what has become atomic owns the whole.
-	atomic, _ := field.typ.Atomic(field.Value)
+	atomic, _ := field.typ().Atomic(field.Value)
 	atomic = atomic && !b.deduced
-	var inner []*setNode
-	for _, node := range nodes {
-		if (node.Itself || atomic) && !slices.Contains(field.Owners, node.owner) {
-			field.Owners = append(field.Owners, node.owner)
+	base := len(b.nodes)
+	for i := first; i < end; i++ {
+		if b.nodes[i].member || atomic {
+			b.addOwner(field, b.nodes[i].owner)
 		}
-		if atomic {
-			continue
-		}
-		for element, owned := range node.Children() {
-			inner = append(inner, &setNode{Mention: cursor.Mention{Element: element, Owned: owned}, owner: node.owner, parent: node})
+		if !atomic {
+			b.pushChildren(i)
 		}
 	}
-	field.Atomic = len(inner) == 0 && field.within == nil && !field.System && (field.Atomic || seemsAtomic(field))
+	field.Atomic = len(b.nodes) == base && field.within == nil && !field.System && object.IsContainer(field.Value) && (field.Atomic || seemsAtomic(field))
 
-	var byChild [][]*setNode
-	switch container := field.Value.(type) {
+	var named []setNode
+	switch inner := b.nodes[base:]; container := field.Value.(type) {
 	case map[string]any:
-		byChild = b.addFields(field, container, inner)
+		named = b.addFields(field, container, inner)
 	case []any:
-		byChild = b.addItems(field, container, inner)
+		named = b.addItems(field, container, inner)
 	default:
-		field.Atomic = false
 		for _, node := range inner {
 			b.noteUnmatched(node)
 		}
 	}
+	if byChild := func(x, y setNode) int { return cmp.Compare(x.child, y.child) }; !slices.IsSortedFunc(named, byChild) {
+		slices.SortStableFunc(named, byChild)
+	}
+	b.nodes = append(b.nodes[:base], named...)
+	next, end := base, len(b.nodes)
 	for i, child := range field.Children {
-		b.build(child, byChild[i])
+		first := next
+		for next < end && b.nodes[next].child == i {
+			next++
+		}
+		if next > first || object.IsContainer(child.Value) {
+			b.build(child, first, next)
+		}
+	}
+	b.nodes = b.nodes[:base]
+}
+
+func (b *treeBuilder) addOwner(field *Field, owner int) {
+	if field.Owners == nil {
+		field.Owners = b.owners[owner : owner+1 : owner+1]
+	} else if !slices.Contains(field.Owners, b.owners[owner]) {
+		field.Owners = append(field.Owners, b.owners[owner])
+	}
+}
+
+// pushChildren adds the members below a node, and then what only leads further down.
+func (b *treeBuilder) pushChildren(parent int) {
+	below, owner := b.nodes[parent].below, b.nodes[parent].owner
+	for _, members := range []bool{true, false} {
+		for c := below.Entries(); c.Next(); {
+			if c.Member == members {
+				b.nodes = append(b.nodes, setNode{label: c.Label, below: c.Below, member: c.Member, owner: owner, parent: parent})
+			}
+		}
 	}
 }
 
 func seemsAtomic(field *Field) bool {
-	if atomic, known := field.typ.Atomic(field.Value); known {
+	if atomic, known := field.typ().Atomic(field.Value); known {
 		return atomic
 	}
 	return holds[[]any](field) || len(field.Owners) > 0
 }
 
-func (f *Field) makeChildren(count int) {
-	block := make([]Field, count)
-	f.Children = make([]*Field, count)
+func (b *treeBuilder) makeChildren(f *Field, count int) {
+	block := b.fields.take(count)
+	f.Children = b.children.take(count)
+	within := f.within
+	if f.Atomic {
+		within = f
+	}
 	for i := range block {
 		child := &block[i]
-		child.Parent, child.within = f, f.within
-		if f.Atomic {
-			child.within = f
-		}
-		if child.within != nil {
-			child.Owners = f.Owners
+		if child.Parent = f; within != nil {
+			child.within, child.Owners = within, f.Owners
 		}
 		f.Children[i] = child
 	}
 }
 
-// addFields gives a map its children, and returns the nodes that name each.
-func (b *treeBuilder) addFields(field *Field, fields map[string]any, nodes []*setNode) [][]*setNode {
-	names := slices.AppendSeq(make([]string, 0, len(fields)), maps.Keys(fields))
+// addFields gives a map its children, and returns the nodes that name one. It overwrites nodes.
+func (b *treeBuilder) addFields(field *Field, fields map[string]any, nodes []setNode) (named []setNode) {
+	names := b.names.take(len(fields))[:0]
+	for name := range fields {
+		names = append(names, name)
+	}
 	slices.Sort(names)
-	field.makeChildren(len(names))
+	b.makeChildren(field, len(names))
 	isSystem := object.IsSystemMetadata
 	if field.Parent == nil {
 		isSystem = object.IsEnvelope
 	}
 	for i, child := range field.Children {
-		child.Element.FieldName, child.Value, child.typ = &names[i], fields[names[i]], field.typ.Field(names[i])
+		child.Element.FieldName, child.Value, child.typeHandle = &names[i], fields[names[i]], field.typeHandle.Field(names[i])
 		child.System = field.System && isSystem(names[i])
 	}
-	byChild := make([][]*setNode, len(names))
+	named = nodes[:0]
 	for _, node := range nodes {
-		if name := node.Element.FieldName; name != nil {
-			if at, found := slices.BinarySearch(names, *name); found {
-				byChild[at] = append(byChild[at], node)
-				continue
-			}
+		var found bool
+		if node.child, found = slices.BinarySearch(names, node.label.Text); found && node.label.Kind == packed.FieldLabel {
+			named = append(named, node)
+		} else {
+			b.noteUnmatched(node)
 		}
-		b.noteUnmatched(node)
 	}
-	return byChild
+	return named
 }
 
-// addItems gives a list its children, and returns the nodes that name each.
-func (b *treeBuilder) addItems(field *Field, items []any, nodes []*setNode) [][]*setNode {
-	field.makeChildren(len(items))
-	itemType := field.typ.Item()
+// addItems gives a list its children, and returns a node for each item that one names.
+func (b *treeBuilder) addItems(field *Field, items []any, nodes []setNode) (named []setNode) {
+	b.makeChildren(field, len(items))
+	itemType := field.typ().Item().Handle()
 	for i, child := range field.Children {
-		child.Value, child.typ = items[i], itemType
+		child.Value, child.typeHandle = items[i], itemType
 	}
-	byChild := make([][]*setNode, len(items))
 	for n, group := range b.byVersion(nodes) {
-		listType := field.typ
+		listType := field.typ()
 		mentions := make([]cursor.Mention, len(group))
 		for i, node := range group {
-			mentions[i] = node.Mention
-			if node.owner.APIVersion != b.apiVersion && (node.Element.Key == nil || !slices.Equal(cursor.KeyNames(node.Element), field.typ.Keys())) {
+			mentions[i] = node.mention()
+			if element := mentions[i].Element; b.owners[node.owner].APIVersion != b.apiVersion && (element.Key == nil || !slices.Equal(cursor.KeyNames(element), field.typ().Keys())) {
 				listType = cursor.Type{} // That version keys the list in another way.
 			}
 		}
 		matches := cursor.Items(items, mentions, listType)
 		if n == 0 {
-			for i, element := range cursor.Elements(items, mentions, matches, field.typ) {
+			for i, element := range cursor.Elements(items, mentions, matches, field.typ()) {
 				field.Children[i].Element = element
 			}
 		}
 		for i, indexes := range matches {
+			node := group[i]
 			if len(indexes) == 0 {
-				b.noteUnmatched(group[i])
+				b.noteUnmatched(node)
 			}
-			for _, index := range indexes {
-				byChild[index] = append(byChild[index], group[i])
-				field.Children[index].Atomic = len(indexes) > 1 // duplicates are owned whole
+			for _, node.child = range indexes {
+				named = append(named, node)
+				field.Children[node.child].Atomic = len(indexes) > 1 && object.IsContainer(items[node.child]) // duplicates are owned whole
 			}
 		}
 	}
-	return byChild
+	return named
 }
 
 // byVersion groups nodes by API version, as each version may key a list in its
 // own way. The object's version comes first, and there is always a group.
-func (b *treeBuilder) byVersion(nodes []*setNode) [][]*setNode {
-	groups := [][]*setNode{nil}
+func (b *treeBuilder) byVersion(nodes []setNode) [][]setNode {
+	if !slices.ContainsFunc(nodes, func(node setNode) bool { return b.owners[node.owner].APIVersion != b.apiVersion }) {
+		return [][]setNode{nodes}
+	}
+	groups := [][]setNode{nil}
 	versions := []string{b.apiVersion}
 	for _, node := range nodes {
-		at := slices.Index(versions, node.owner.APIVersion)
+		version := b.owners[node.owner].APIVersion
+		at := slices.Index(versions, version)
 		if at < 0 {
 			at = len(groups)
-			groups, versions = append(groups, nil), append(versions, node.owner.APIVersion)
+			groups, versions = append(groups, nil), append(versions, version)
 		}
 		groups[at] = append(groups[at], node)
 	}
-	if len(groups) > 1 && len(groups[0]) == 0 {
+	if len(groups[0]) == 0 {
 		return groups[1:]
 	}
 	return groups

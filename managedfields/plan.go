@@ -141,24 +141,25 @@ type Change struct {
 // plan, not an error.
 func (s Server) PlanApply(request Request) (*Plan, error) {
 	forced := request
-	result, err := s.Apply(request)
+	w, err := s.predict(request, OperationApply)
 	var conflict *ConflictError
 	if errors.As(err, &conflict) {
 		// The forced apply tells the wanted values, and what to warn of.
 		forced.Force = true
-		result, err = s.Apply(forced)
+		w, err = s.predict(forced, OperationApply)
 	}
 	if err != nil {
 		return nil, err
 	}
-	p := s.newPlanner(forced, result)
+	p := s.newPlanner(forced, w.result)
+	p.write = w
 	var plan *Plan
 	if conflict == nil {
 		plan = p.plan()
 		plan.Warnings = append(plan.Warnings, p.migrationWarnings()...)
 	} else {
 		p.contest(conflict.Conflicts, ActionConflict, "")
-		plan = &Plan{Outcome: OutcomeConflict, identity: result.identity(), Conflict: conflict, Refusals: result.Refusals, Changes: p.changes, Warnings: p.warnings()}
+		plan = &Plan{Outcome: OutcomeConflict, identity: w.result.identity(), Conflict: conflict, Refusals: w.result.Refusals, Changes: p.changes, Warnings: p.warnings()}
 	}
 	p.addCure(plan, request)
 	return plan, nil
@@ -178,8 +179,10 @@ type planner struct {
 	server  Server
 	request Request
 	result  *Result
+	// write is set by PlanApply, for the warnings.
+	write *write
 
-	// before is the empty object in a create.
+	// before is the empty object in a create, and is after itself if nothing changes.
 	before, after, wanted *Ownership
 
 	changes []Change
@@ -190,6 +193,7 @@ type planner struct {
 	find fieldFinder
 	// merged is the object after the merge, and defaulted that with its defaults.
 	merged, defaulted func() *Ownership
+	altered           func() [][]states
 	// defaults holds the defaults that the manifest lacks, by the root of their tree.
 	defaults map[*Field]map[*Field]bool
 	// verdicts holds the answers of isLeftBehind, by owner.
@@ -198,24 +202,31 @@ type planner struct {
 
 func (s Server) newPlanner(request Request, result *Result) *planner {
 	s = s.withDefaults()
-	sent := object.Clone(request.Object)
+	sent := request.Object
+	if result.Forced != nil { // Only then does a change point into the request.
+		sent = object.Clone(sent)
+	}
 	if request.Subresource == subresourceScale {
 		sent = map[string]any{}
 		if replicas, found := object.Get(request.Object, "spec", "replicas"); found {
 			object.Set(sent, replicas, result.kind.ReplicasPath...)
 		}
 	}
-	live := map[string]any{}
-	maps.Copy(live, result.Live)
-	return &planner{
+	p := &planner{
 		server: s, request: request, result: result, contested: map[*Field]bool{},
 		find: fieldFinder{}, defaults: map[*Field]map[*Field]bool{}, verdicts: map[string]bool{},
 		merged:    sync.OnceValue(func() *Ownership { return newOwnership(result.merged, nil, result.kind) }),
 		defaulted: sync.OnceValue(func() *Ownership { return newOwnership(result.kind.Default(result.merged), nil, result.kind) }),
-		before:    newOwnership(live, result.Before, result.kind),
 		after:     newOwnership(result.Object, result.After, result.kind),
 		wanted:    newOwnership(sent, nil, result.kind),
 	}
+	if p.before = p.after; !result.Unchanged {
+		live := map[string]any{}
+		maps.Copy(live, result.Live)
+		p.before = newOwnership(live, result.Before, result.kind)
+	}
+	p.altered = sync.OnceValue(func() [][]states { return appendAltered(nil, p.roots()) })
+	return p
 }
 
 func (p *planner) roots() states { return states{p.before.Root, p.after.Root, p.wanted.Root} }

@@ -73,7 +73,7 @@ func (p *planner) walk(s states, gone *Field) {
 	}
 	stays := s.before != nil && s.after != nil
 	switch {
-	case stays && (s.isWhole() || field.Atomic) && object.Equal(s.before.Value, s.after.Value):
+	case stays && (s.isWhole() || field.Atomic) && (s.before == s.after || object.Equal(s.before.Value, s.after.Value)):
 		p.ownershipChange(s)
 	case s.isWhole() && !field.System:
 		p.valueChange(s, gone)
@@ -130,7 +130,7 @@ func (p *planner) add(s states, change Change) {
 	change.Path, change.Old, change.New = field.Path(), s.before, s.after
 	for whole := field; whole != nil; whole = whole.within {
 		// Items that share a key are owned whole, though their type is not atomic.
-		atomic, known := whole.typ.Atomic(whole.Value)
+		atomic, known := whole.typ().Atomic(whole.Value)
 		if whole.Atomic && len(whole.Children) > 0 && (atomic || !known || whole.Element.Key == nil) {
 			change.Atomic = whole.Path()
 		}

@@ -8,16 +8,17 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 )
 
-// eachStaying visits the parts of every container that was there, was sent and stays.
-func eachStaying(s states, visit func(parts []states)) {
-	if s.before == nil || s.after == nil || s.wanted == nil || s.after.Atomic || s.isWhole() {
-		return
+// appendAltered appends the parts of every container that was there, was sent, stays, and may differ.
+func appendAltered(all [][]states, s states) [][]states {
+	if s.before == nil || s.after == nil || s.wanted == nil || s.before == s.after || s.after.Atomic || s.isWhole() {
+		return all
 	}
 	parts, _ := s.parts()
-	visit(parts)
+	all = append(all, parts)
 	for _, part := range parts {
-		eachStaying(part, visit)
+		all = appendAltered(all, part)
 	}
+	return all
 }
 
 // twins finds the added items that were probably meant to be a live one: the two

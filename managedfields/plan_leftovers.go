@@ -45,7 +45,7 @@ func managersOf(entries []Entry) []string {
 // leftBehind finds such fields as rollingUpdate beside a type that is no longer
 // RollingUpdate. Schemas do not declare these unions; the names give them away.
 func (p *planner) leftBehind() (left []*Field) {
-	eachStaying(p.roots(), func(fields []states) {
+	for _, fields := range p.altered() {
 		var former []string
 		for _, f := range fields {
 			if f.before != nil && f.after != nil && f.after.Element.FieldName != nil {
@@ -63,7 +63,7 @@ func (p *planner) leftBehind() (left []*Field) {
 				left = append(left, f.after)
 			}
 		}
-	})
+	}
 	return left
 }
 

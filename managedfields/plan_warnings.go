@@ -63,7 +63,9 @@ func (p *planner) warnings() []Warning {
 	if !p.isApply() {
 		return all
 	}
-	eachStaying(p.roots(), func(parts []states) { all = append(all, twins(parts)...) })
+	for _, parts := range p.altered() {
+		all = append(all, twins(parts)...)
+	}
 	return slices.Concat(all, p.stringDataWarnings(), p.leftoverWarnings(), p.droppedWarnings(), p.faultWarnings())
 }
 
@@ -214,7 +216,7 @@ func (p *planner) migrationWarnings() []Warning {
 
 // faultWarnings compares with the corrected mode, which differs only in pruning.
 func (p *planner) faultWarnings() []Warning {
-	if p.server.Corrected || p.previous().Empty() {
+	if !p.write.mergesOtherwise() {
 		return nil
 	}
 	corrected := p.server

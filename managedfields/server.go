@@ -109,14 +109,14 @@ type Result struct {
 // [*ConflictError], [*SchemaError], [*RequestError], [*VersionError] or
 // [EntryErrors]; a kind with no schema is an [*openapi.UnknownKindError].
 func (s Server) Apply(request Request) (*Result, error) {
-	return s.predict(request, OperationApply)
+	return resultOf(s.predict(request, OperationApply))
 }
 
 // Update predicts a request that replaces the object, or creates it. An update
 // never conflicts. Its other errors are those of [Server.Apply], but see
 // [Result.OwnershipError].
 func (s Server) Update(request Request) (*Result, error) {
-	return s.predict(request, OperationUpdate)
+	return resultOf(s.predict(request, OperationUpdate))
 }
 
 func (s Server) withDefaults() Server {
@@ -127,7 +127,7 @@ func (s Server) withDefaults() Server {
 	return s
 }
 
-func (s Server) predict(request Request, operation Operation) (*Result, error) {
+func (s Server) predict(request Request, operation Operation) (*write, error) {
 	w, err := s.withDefaults().newWrite(request, operation)
 	if err != nil {
 		return nil, err
@@ -140,6 +140,10 @@ func (s Server) predict(request Request, operation Operation) (*Result, error) {
 	if err == nil {
 		err = w.store()
 	}
+	return w, err
+}
+
+func resultOf(w *write, err error) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/merge"
 	"github.com/fieldmerge/fieldmerge/typed"
+	"github.com/fieldmerge/fieldmerge/value"
 )
 
 // beforeFirstApply is given the fields of an object that nobody tracked.
@@ -22,11 +23,7 @@ func (w *write) apply() error {
 	if err != nil {
 		return err
 	}
-	current := w.live
-	if current == nil {
-		current = w.emptyObject()
-	}
-	live, err := w.parse(current, true)
+	live, err := w.parseLive()
 	if err != nil {
 		return err
 	}
@@ -54,7 +51,21 @@ func (w *write) apply() error {
 		return err
 	}
 	w.result.merged, w.result.After = asObject(merged), updated.entries()
+	w.lastMerge.live, w.lastMerge.manifest, w.lastMerge.merged, w.lastMerge.owners = live, manifest, merged, owners
 	return w.rewriteLastApplied()
+}
+
+// mergesOtherwise reports whether the corrected mode gives another merged object. The two
+// modes differ only in pruning, so the applier must have owned something.
+func (w *write) mergesOtherwise() bool {
+	last := w.lastMerge
+	if w.server.Corrected || last.owners[w.owner.owner()].Fields == nil {
+		return false
+	}
+	again, notes := *w, *w.result // A converter writes to its result.
+	again.server.Corrected, again.versions = true, &versionConverter{server: w.server, kind: w.kind, result: &notes}
+	corrected, _, err := again.mergeManifest(last.live, last.manifest, last.owners, true)
+	return err == nil && corrected != last.merged && !value.Equals(corrected.AsValue(), last.merged.AsValue())
 }
 
 // parseManifest holds the manifest to the schema, even if the live object has

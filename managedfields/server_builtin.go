@@ -15,14 +15,18 @@ func hasCode(kind *openapi.Kind) bool {
 
 // storeBuiltin follows the server's order: defaults, admission and the kind's own
 // rules, validation, and then the defaults again as the object is read back.
-func (w *write) storeBuiltin() map[string]any {
+func (w *write) storeBuiltin() (obj map[string]any, keepsValues bool) {
 	t := cursor.TypeOf(w.result.objectType, nil)
-	obj := w.admit(w.kind.Default(w.result.merged))
+	obj = w.admit(w.kind.Default(w.result.merged))
+	mayAssign := false
 	if w.owner.Subresource == "" {
 		w.generateName(obj)
-		strategy.Prepare(t.Name(), strategy.Write{Object: obj, Live: w.live, Merged: w.sentOrMerged()})
+		mayAssign = strategy.Prepare(t.Name(), strategy.Write{Object: obj, Live: w.live, Merged: w.sentOrMerged()}) || w.name == ""
 	}
-	w.prune(w.kind, obj)
+	// The merged object fits its schema, but a default may not if that is a server's.
+	if w.kind.Source != openapi.SourceBuiltin || w.result.NewerFields != nil {
+		w.prune(w.kind, obj)
+	}
 	w.readBack(obj)
 	switch validation := (refusal.Write{Release: w.release, Type: t, Object: obj, Live: w.live, Merged: w.sentOrMerged()}); w.owner.Subresource {
 	case "":
@@ -30,15 +34,24 @@ func (w *write) storeBuiltin() map[string]any {
 	case subresourceStatus:
 		w.noteRefusals(validation.StatusFaults())
 	}
-	w.leaveOutAssigned(obj)
-	if object.Equal(obj, strategy.Shown(t.Name(), w.live)) {
+	if mayAssign && object.HoldsAssigned(obj) {
+		w.leaveOutAssigned(obj)
+	}
+	live, hides := strategy.Shown(t.Name(), w.live)
+	keepsValues = object.Equal(obj, live)
+	if keepsValues {
 		w.result.Assigned = nil // The live object is itself a prediction.
 		w.keepTimes()
 	}
-	if isFinalized(obj) {
-		return obj
+	if !isFinalized(obj) {
+		var hidesNow bool
+		obj, hidesNow = strategy.Shown(t.Name(), obj)
+		hides = hides || hidesNow
 	}
-	return strategy.Shown(t.Name(), obj)
+	if hides {
+		keepsValues = object.Equal(obj, w.live)
+	}
+	return obj, keepsValues
 }
 
 // sentOrMerged returns the object before it was decoded.
@@ -57,9 +70,6 @@ func (w *write) generateName(obj map[string]any) {
 
 // leaveOutAssigned moves what only the server knows from obj to the result's list.
 func (w *write) leaveOutAssigned(obj map[string]any) {
-	if !object.HoldsAssigned(obj) {
-		return
-	}
 	w.result.Assigned = cursor.RemoveWhere(cursor.TypeOf(w.result.objectType, nil), obj, func(at *cursor.Place) bool {
 		return at.Value == object.Assigned{}
 	})

@@ -30,8 +30,14 @@ func (w *write) readLive(live map[string]any) error {
 		decoding.Of(w.kind).Prune(live)
 	}
 	w.live, w.result.Live = live, live
-	w.tolerateNewerFields()
+	if w.storageKind() != w.kind { // Reading it back would prune them.
+		w.tolerateNewerFields()
+	}
 	w.readBack(live)
+	// An object that fits has no newer fields. Any other fault is reported where it matters.
+	if w.typedLive, _ = w.parse(live, true); w.typedLive == nil && w.result.NewerFields == nil {
+		w.tolerateNewerFields()
+	}
 	return nil
 }
 
@@ -64,14 +70,16 @@ func (w *write) decode(obj map[string]any) {
 
 // store turns the merged object and its entries into what the server stores.
 func (w *write) store() error {
+	var keepsValues bool
 	if hasCode(w.kind) {
-		w.result.Object = w.storeBuiltin()
+		w.result.Object, keepsValues = w.storeBuiltin()
 	} else {
 		w.result.Object = w.storeCustom()
+		keepsValues = object.Equal(w.result.Object, w.live)
 	}
 	w.result.Deleted = len(w.result.Refusals) == 0 && isFinalized(w.result.Object)
-	w.result.Unchanged = w.live != nil && w.result.Refusals == nil && w.result.Assigned == nil && !w.result.Deleted && w.damaged == nil &&
-		sameButForTimes(sortedByOwner(w.liveEntries), sortedByOwner(w.result.After)) && object.Equal(w.result.Object, w.result.Live)
+	w.result.Unchanged = keepsValues && w.live != nil && w.result.Refusals == nil && w.result.Assigned == nil && !w.result.Deleted && w.damaged == nil &&
+		sameButForTimes(sortedByOwner(w.liveEntries), sortedByOwner(w.result.After))
 	return setEntries(w.result.Object, w.result.After)
 }
 

@@ -98,11 +98,7 @@ func (w *write) resetsEntries() bool {
 }
 
 func (w *write) ownersAfterUpdate(updated *typed.TypedValue, owners ledger) (ledger, error) {
-	current := w.live
-	if current == nil {
-		current = w.emptyObject()
-	}
-	live, err := w.parse(current, true)
+	live, err := w.parseLive()
 	if err != nil {
 		return nil, err
 	}

@@ -39,13 +39,19 @@ type write struct {
 	namespace, name string
 
 	// No step changes these two: the object is the caller's, and live is the result's.
-	object      map[string]any // as sent
-	live        map[string]any // without managedFields; nil for a create
+	object      map[string]any    // as sent
+	live        map[string]any    // without managedFields; nil for a create
+	typedLive   *typed.TypedValue // nil until live has been parsed
 	liveEntries []Entry
 	damaged     error // the live entries that could not be read
 
 	// needsDefaults is set by an apply whose merge differs from the live object.
 	needsDefaults bool
+	// lastMerge is the merge of an apply.
+	lastMerge struct {
+		live, manifest, merged *typed.TypedValue
+		owners                 ledger
+	}
 
 	versions *versionConverter
 	result   *Result
@@ -84,6 +90,17 @@ func (w *write) emptyObject() map[string]any {
 	}
 	empty["apiVersion"], empty["kind"] = w.kind.APIVersion(), w.kind.Kind
 	return empty
+}
+
+// parseLive returns the object that the write starts from.
+func (w *write) parseLive() (*typed.TypedValue, error) {
+	switch {
+	case w.typedLive != nil:
+		return w.typedLive, nil
+	case w.live == nil:
+		return w.parse(w.emptyObject(), true)
+	}
+	return w.parse(w.live, true)
 }
 
 // parse types an object that may have been stored, and so may repeat list keys.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
 // Place is one value in an object, with its type. A walk starts from a Place
@@ -45,7 +46,7 @@ func (p *Place) Containers(into *Place) iter.Seq[*Place] {
 		switch v := p.Value.(type) {
 		case map[string]any:
 			for name, item := range v {
-				if p.Type.Map != nil && isContainer(item) {
+				if p.Type.Map != nil && object.IsContainer(item) {
 					if *into = (Place{Value: item, Type: p.Type.Field(name), Parent: p, Name: name}); !yield(into) {
 						return
 					}
@@ -54,7 +55,7 @@ func (p *Place) Containers(into *Place) iter.Seq[*Place] {
 		case []any:
 			itemType := p.Type.Item()
 			for i, item := range v {
-				if p.Type.List != nil && isContainer(item) {
+				if p.Type.List != nil && object.IsContainer(item) {
 					if *into = (Place{Value: item, Type: itemType, Parent: p, Index: i}); !yield(into) {
 						return
 					}
@@ -62,14 +63,6 @@ func (p *Place) Containers(into *Place) iter.Seq[*Place] {
 			}
 		}
 	}
-}
-
-func isContainer(v any) bool {
-	switch v.(type) {
-	case map[string]any, []any:
-		return true
-	}
-	return false
 }
 
 // Items yields the items of a list, whatever its type.

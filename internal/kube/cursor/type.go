@@ -30,6 +30,29 @@ func TypeOf(root typed.ParseableType, definition map[string]any) Type {
 	return Type{Atom: compiled.Atom, Definition: definition, compiled: compiled}
 }
 
+// Handle is a [Type] without its Definition, in a fifth of the room.
+type Handle struct{ compiled *shape.Type }
+
+// Handle returns t for storing.
+func (t Type) Handle() Handle { return Handle{t.compiled} }
+
+// Type returns what was stored.
+func (h Handle) Type() Type {
+	if h.compiled == nil {
+		return Type{}
+	}
+	return Type{Atom: h.compiled.Atom, compiled: h.compiled}
+}
+
+// Field is [Type.Field].
+func (h Handle) Field(name string) Handle {
+	if h.compiled == nil || h.compiled.Atom.Map == nil {
+		return Handle{}
+	}
+	field, _ := h.compiled.Field(name)
+	return Handle{field}
+}
+
 func (t Type) child(compiled *shape.Type, definition ...string) Type {
 	child := Type{Atom: compiled.Atom, compiled: compiled}
 	// A named type is ObjectMeta or an untyped value, which no CRD defines.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -83,8 +84,14 @@ func checkedCopy(v any, depth int) (any, *copyFault) {
 	var fault *copyFault
 	switch v := v.(type) {
 	case map[string]any:
-		out := make(map[string]any, len(v))
+		if v == nil {
+			return map[string]any{}, nil
+		}
+		out := maps.Clone(v) // It hashes no name, so only what must change is stored again.
 		for name, item := range v {
+			if _, isText := item.(string); isText && depth < maxDepth {
+				continue
+			}
 			out[name], fault = checkedCopy(item, depth+1)
 			if fault != nil {
 				return nil, fault.under("." + name)
@@ -145,12 +152,11 @@ func Clone[T any](v T) T {
 func clone(v any) any {
 	switch v := v.(type) {
 	case map[string]any:
-		if v == nil {
-			return v
-		}
-		out := make(map[string]any, len(v))
+		out := maps.Clone(v)
 		for name, item := range v {
-			out[name] = clone(item)
+			if IsContainer(item) {
+				out[name] = clone(item)
+			}
 		}
 		return out
 	case []any:

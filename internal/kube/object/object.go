@@ -21,6 +21,15 @@ func IsEmpty(v any) bool {
 	return v == nil || v == false || v == int64(0) || v == float64(0)
 }
 
+// IsContainer reports whether v is a map or a list.
+func IsContainer(v any) bool {
+	switch v.(type) {
+	case map[string]any, []any:
+		return true
+	}
+	return false
+}
+
 // Get returns the value below the given field names, and whether there is one.
 func Get(obj map[string]any, names ...string) (any, bool) {
 	var current any = obj

@@ -22,21 +22,24 @@ type Write struct {
 }
 
 // Prepare applies the rules of a kind, which is named by its type, to a write of the
-// main resource.
-func Prepare(typeName string, w Write) {
-	if rule := rules[typeName]; rule != nil {
+// main resource. It reports whether the kind has any.
+func Prepare(typeName string, w Write) bool {
+	rule := rules[typeName]
+	if rule != nil {
 		rule(w)
 	}
+	return rule != nil
 }
 
 // Shown returns obj, or a copy without what the server stores but never shows. The stored
 // value still takes part in the next write, which no prediction can know.
-func Shown(typeName string, obj map[string]any) map[string]any {
-	if typeName == builtin.Core+"Service" && !needsAddress(object.Map(obj, "spec")) {
-		obj = object.Clone(obj)
-		object.Delete(obj, "spec", "internalTrafficPolicy")
+func Shown(typeName string, obj map[string]any) (shown map[string]any, hides bool) {
+	if typeName != builtin.Core+"Service" || needsAddress(object.Map(obj, "spec")) {
+		return obj, false
 	}
-	return obj
+	shown = object.Clone(obj)
+	object.Delete(shown, "spec", "internalTrafficPolicy")
+	return shown, true
 }
 
 var rules = map[string]func(Write){
