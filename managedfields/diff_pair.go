@@ -65,16 +65,21 @@ func pairFields(before, after []*Field) []fieldPair {
 // pair by key. Those without one pair with an equal item, or else with one of the
 // same name, or else with the unpaired item that follows the same neighbour.
 func pairItems(before, after []*Field) []int {
-	partners := make([]int, len(after))
 	// The usual case. It also spares deeply nested lists the cost of an identity at every level.
-	if slices.EqualFunc(before, after, func(old, item *Field) bool {
+	if !slices.EqualFunc(before, after, func(old, item *Field) bool {
 		return old.Element.Equals(item.Element) && (len(after) == 1 || !isIndexed(item))
 	}) {
-		for i := range partners {
-			partners[i] = i
-		}
-		return partners
+		return pairByIdentity(before, after)
 	}
+	partners := make([]int, len(after))
+	for i := range partners {
+		partners[i] = i
+	}
+	return partners
+}
+
+func pairByIdentity(before, after []*Field) []int {
+	partners := make([]int, len(after))
 	byContent := slices.ContainsFunc(before, isIndexed) != slices.ContainsFunc(after, isIndexed)
 	identity := func(item *Field) fieldpath.PathElement {
 		if byContent || isIndexed(item) {

@@ -1,7 +1,6 @@
 package managedfields
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
-	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
@@ -167,13 +165,11 @@ func decodeEntry(item any) (Entry, error) {
 	if fields["fieldsV1"] == nil {
 		return entry, nil
 	}
-	text, err := datum.Marshal(fields["fieldsV1"])
-	if err == nil {
-		err = entry.Fields.FromJSON(bytes.NewReader(text))
-	}
+	set, err := readFieldsV1(fields["fieldsV1"])
 	if err != nil {
 		return entry, fmt.Errorf("fieldsV1: %w", err)
 	}
+	entry.Fields = set
 	return entry, nil
 }
 
@@ -245,11 +241,7 @@ func (e Entry) encode() (map[string]any, error) {
 	if err := e.check(); err != nil {
 		return nil, err
 	}
-	var set any
-	text, err := e.Fields.ToJSON()
-	if err == nil {
-		set, err = jsonwire.Decode(jsonwire.ValidUTF8(jsonwire.View(text)), jsonwire.Options{})
-	}
+	set, err := writeFieldsV1(e.Fields)
 	if err != nil {
 		return nil, fmt.Errorf("fieldsV1: %w", err)
 	}

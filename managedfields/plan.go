@@ -153,16 +153,20 @@ func (s Server) PlanApply(request Request) (*Plan, error) {
 	}
 	p := s.newPlanner(forced, w.result)
 	p.write = w
-	var plan *Plan
+	return p.planApply(request, conflict), nil
+}
+
+// planApply takes the request as it was sent, and its conflict if the planner has it forced.
+func (p *planner) planApply(request Request, conflict *ConflictError) (plan *Plan) {
 	if conflict == nil {
 		plan = p.plan()
 		plan.Warnings = append(plan.Warnings, p.migrationWarnings()...)
 	} else {
 		p.contest(conflict.Conflicts, ActionConflict, "")
-		plan = &Plan{Outcome: OutcomeConflict, identity: w.result.identity(), Conflict: conflict, Refusals: w.result.Refusals, Changes: p.changes, Warnings: p.warnings()}
+		plan = &Plan{Outcome: OutcomeConflict, identity: p.result.identity(), Conflict: conflict, Refusals: p.result.Refusals, Changes: p.changes, Warnings: p.warnings()}
 	}
 	p.addCure(plan, request)
-	return plan, nil
+	return plan
 }
 
 // PlanUpdate is [Server.Update] with an explanation.

@@ -69,6 +69,13 @@ func guardsStatus(kind *openapi.Kind) bool {
 	return kind.HasSubresource(subresourceStatus) && (kind.Custom || kind.Kind != "ServiceCIDR")
 }
 
+// keepsLiveStatus reports whether the write's own status is ignored. A kubelet registers
+// its Node together with the status.
+func (w *write) keepsLiveStatus() bool {
+	registersNode := w.live == nil && !w.kind.Custom && w.kind.Kind == "Node"
+	return guardsStatus(w.kind) && w.owner.Subresource != subresourceStatus && !registersNode
+}
+
 // hasFixedSpec reports whether the spec stays as it was created, owned by nobody.
 func (w *write) hasFixedSpec() bool {
 	return w.kind.Kind == "CertificateSigningRequest" && !w.kind.Custom
@@ -104,8 +111,7 @@ func (w *write) limitToEndpoint(obj map[string]any) map[string]any {
 	switch {
 	case !guardsStatus(w.kind) && w.owner.Subresource != subresourceStatus:
 	case w.owner.Subresource != subresourceStatus:
-		// A kubelet registers its Node together with the status.
-		if w.live != nil || w.kind.Custom || w.kind.Kind != "Node" {
+		if w.keepsLiveStatus() {
 			object.Restore(obj, w.live, "status")
 		}
 		if w.live != nil && w.hasFixedSpec() {

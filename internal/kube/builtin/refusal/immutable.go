@@ -45,10 +45,10 @@ func (c *change) fixOnceSet(names ...string) {
 
 // fixAllBut fixes each field of a struct, apart from some paths below it.
 func (c *change) fixAllBut(name string, free ...string) {
-	now, old := c.at(name), c.old(name)
-	if object.Equal(now.Value, old) {
+	if slices.Contains(c.Kept, name) {
 		return
 	}
+	now, old := c.at(name), c.old(name)
 	kept, _ := object.Clone(now.Value).(map[string]any)
 	was, _ := object.Clone(old).(map[string]any)
 	for _, path := range free {

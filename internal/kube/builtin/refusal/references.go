@@ -15,8 +15,8 @@ import (
 // which the live object has. Admission may yet supply that, so these are not predicted
 // as refusals. They are reason enough not to advise a change.
 func (w Write) BrokenReferences() []cursor.Fault {
-	old := check(referenceRules, &cursor.Place{Value: w.Live, Type: w.Type}, nil)
-	faults := check(referenceRules, &cursor.Place{Value: w.Object, Type: w.Type}, nil)
+	old := check(referenceRules, &cursor.Place{Value: w.Live, Type: w.Type}, nil, nil)
+	faults := check(referenceRules, &cursor.Place{Value: w.Object, Type: w.Type}, nil, nil)
 	return slices.DeleteFunc(faults, func(f cursor.Fault) bool { return slices.ContainsFunc(old, f.Equals) })
 }
 

@@ -25,6 +25,8 @@ type Write struct {
 	Live map[string]any
 	// Merged is Object as it was before it was decoded.
 	Merged map[string]any
+	// Kept may name top-level fields that equal the live ones. They have no new fault, and are passed over.
+	Kept []string
 }
 
 func (w Write) change() *change {
@@ -35,7 +37,7 @@ func (w Write) change() *change {
 // too does not count, since the server stored that.
 func (w Write) Faults() []cursor.Fault {
 	c := w.change()
-	c.faults = slices.DeleteFunc(check(rules, c.Place, InMetadata(w.Type, w.Object, w.Live)), isOverlooked)
+	c.faults = slices.DeleteFunc(check(rules, c.Place, w.Kept, InMetadata(w.Type, w.Object, w.Live)), isOverlooked)
 	if w.Type.Name() == autoscaling+"HorizontalPodAutoscaler" {
 		checkScalingPolicies(c)
 	}
@@ -43,13 +45,14 @@ func (w Write) Faults() []cursor.Fault {
 		return c.faults
 	}
 	if c.faults != nil {
-		old := check(rules, &cursor.Place{Value: w.Live, Type: w.Type}, nil)
+		old := check(rules, &cursor.Place{Value: w.Live, Type: w.Type}, nil, nil)
 		c.faults = slices.DeleteFunc(c.faults, func(f cursor.Fault) bool { return slices.ContainsFunc(old, f.Equals) })
 	}
 	if w.changesOfImmutable() == nil {
 		return c.faults
 	}
 	w.Object, w.Live = w.withoutGated()
+	w.Kept = nil
 	return append(c.faults, w.changesOfImmutable()...)
 }
 

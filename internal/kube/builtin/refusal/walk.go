@@ -1,13 +1,15 @@
 package refusal
 
 import (
+	"slices"
+
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 )
 
-// check appends what the rules find in and below a place.
-func check(rules map[string]func(*checker), at *cursor.Place, faults []cursor.Fault) []cursor.Fault {
-	if scout := (scout{rules: rules}); !scout.findsFault(at, 0) {
+// check appends what the rules find in an object. It may leave out the top-level fields in spared.
+func check(rules map[string]func(*checker), at *cursor.Place, spared []string, faults []cursor.Fault) []cursor.Fault {
+	if scout := (scout{rules: rules, spared: spared}); !scout.findsFault(at, 0) {
 		return faults
 	}
 	return checkInOrder(rules, at, faults)
@@ -35,6 +37,7 @@ func isChecked(at *cursor.Place) bool { return at.Name != "status" && at.Name !=
 // A scout finds out cheaply that an object has no fault, as most have none.
 type scout struct {
 	rules   map[string]func(*checker)
+	spared  []string
 	checker checker
 	places  []*cursor.Place // one for each depth
 }
@@ -52,7 +55,7 @@ func (s *scout) findsFault(at *cursor.Place, depth int) bool {
 		s.places = append(s.places, &cursor.Place{})
 	}
 	for child := range at.Containers(s.places[depth]) {
-		if isChecked(child) && s.findsFault(child, depth+1) {
+		if isChecked(child) && (depth > 0 || !slices.Contains(s.spared, child.Name)) && s.findsFault(child, depth+1) {
 			return true
 		}
 	}

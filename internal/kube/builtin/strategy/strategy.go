@@ -31,15 +31,17 @@ func Prepare(typeName string, w Write) bool {
 	return rule != nil
 }
 
-// Shown returns obj, or a copy without what the server stores but never shows. The stored
+// Hides reports whether the server stores a part of obj that it never shows. The stored
 // value still takes part in the next write, which no prediction can know.
-func Shown(typeName string, obj map[string]any) (shown map[string]any, hides bool) {
-	if typeName != builtin.Core+"Service" || needsAddress(object.Map(obj, "spec")) {
-		return obj, false
+func Hides(typeName string, obj map[string]any) bool {
+	return typeName == builtin.Core+"Service" && obj != nil && !needsAddress(object.Map(obj, "spec"))
+}
+
+// Hide removes that part.
+func Hide(typeName string, obj map[string]any) {
+	if Hides(typeName, obj) {
+		object.Delete(obj, "spec", "internalTrafficPolicy")
 	}
-	shown = object.Clone(obj)
-	object.Delete(shown, "spec", "internalTrafficPolicy")
-	return shown, true
 }
 
 var rules = map[string]func(Write){
