@@ -50,14 +50,14 @@ func (n Node) Size() int {
 
 // SizeHint is Size where that is cheap, and otherwise 0.
 func (n Node) SizeHint() int {
-	if n.plan != nil && n.plan.form == formStruct && len(n.plan.Fields) <= smallMap {
+	if n.plan != nil && n.plan.form == formStruct && len(n.plan.Fields) <= SmallMap {
 		return 0
 	}
 	return n.Size()
 }
 
-// A Go map of up to this many entries is one block, whatever its size hint.
-const smallMap = 8
+// SmallMap is the most entries that a Go map keeps in one block, whatever its size hint.
+const SmallMap = 8
 
 // HasFields reports whether n is a Map that is not empty.
 func (n Node) HasFields() bool {
@@ -141,7 +141,7 @@ func sortFields(fields []Field) {
 	// Most maps are this small, and the inline loop is twice as fast on them.
 	for i := 1; i < len(fields); i++ {
 		field, j := fields[i], i
-		for ; j > 0 && NameBefore(field.Name, fields[j-1].Name); j-- {
+		for ; j > 0 && nameBefore(field.Name, fields[j-1].Name); j-- {
 			fields[j] = fields[j-1]
 		}
 		if j != i {
@@ -150,8 +150,30 @@ func sortFields(fields []Field) {
 	}
 }
 
-// NameBefore is a < b, with no call if the first bytes decide.
-func NameBefore(a, b string) bool {
+// A GoField is one entry of a map[string]any.
+type GoField struct {
+	Name string
+	Data any
+}
+
+// SortSmallMap returns the fields of a map of at most SmallMap, by name. It sorts
+// on the stack, where a move costs no write barrier.
+func SortSmallMap(fields map[string]any) (sorted [SmallMap]GoField) {
+	count := 0
+	for name, data := range fields {
+		i := count
+		for ; i > 0 && nameBefore(name, sorted[i-1].Name); i-- {
+			sorted[i] = sorted[i-1]
+		}
+		sorted[i] = GoField{name, data}
+		if count++; count == len(fields) {
+			break // spares the search for one more
+		}
+	}
+	return sorted
+}
+
+func nameBefore(a, b string) bool {
 	if a != "" && b != "" && a[0] != b[0] {
 		return a[0] < b[0]
 	}

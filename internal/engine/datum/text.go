@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"sync"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
+	"github.com/fieldmerge/fieldmerge/internal/engine/scratch"
 )
 
 // AppendText appends n as paths and conflict messages print it.
@@ -85,20 +87,38 @@ var standardSpelling = jsonwire.Spelling{EscapesHTML: true, ShortEscapes: true, 
 // several times faster. Servers send every FieldsV1 through it.
 func Marshal(data any) ([]byte, error) {
 	if _, ok := data.(map[string]any); ok {
-		text, err := AppendJSON(make([]byte, 0, 1024), Of(data), standardSpelling)
-		if err == nil && !bytes.Contains(text, []byte(`\ufffd`)) {
-			return text, nil
+		buffer := marshalBuffers.Get().(*marshalBuffer)
+		defer buffer.release()
+		var err error
+		buffer.text, err = AppendJSON(buffer.text[:0], Of(data), standardSpelling)
+		if err == nil && !bytes.Contains(buffer.text, []byte(`\ufffd`)) {
+			return bytes.Clone(buffer.text), nil
 		}
 	}
 	return json.Marshal(data)
+}
+
+type marshalBuffer struct {
+	text  []byte
+	usage scratch.Usage
+}
+
+var marshalBuffers = sync.Pool{New: func() any { return new(marshalBuffer) }}
+
+func (b *marshalBuffer) release() {
+	if b.usage.Keep(len(b.text), cap(b.text)) {
+		marshalBuffers.Put(b)
+	}
 }
 
 func appendJSON(dst []byte, n Node, sp jsonwire.Spelling, depth int) ([]byte, error) {
 	if depth > MaxDepth {
 		return dst, ErrTooDeep
 	}
-	if fields, ok := n.GoMap(); ok && fields != nil && len(fields) == 0 {
+	if fields, _ := n.GoMap(); fields != nil && len(fields) == 0 {
 		return append(dst, "{}"...), nil // most of FieldsV1
+	} else if fields != nil && len(fields) <= SmallMap {
+		return appendSmallGoMap(dst, fields, sp, depth)
 	}
 	switch n = n.Parsed(); n.Kind() {
 	case Null, Bool, Int:
@@ -123,6 +143,16 @@ func appendJSON(dst []byte, n Node, sp jsonwire.Spelling, depth int) ([]byte, er
 	return append(dst, bytes.TrimSuffix(text.Bytes(), []byte("\n"))...), err
 }
 
+func appendSmallGoMap(dst []byte, fields map[string]any, sp jsonwire.Spelling, depth int) (_ []byte, err error) {
+	sorted, separator := SortSmallMap(fields), byte('{')
+	for i := 0; i < len(fields) && err == nil; i++ {
+		dst = append(sp.AppendString(append(dst, separator), sorted[i].Name), ':')
+		dst, err = appendJSON(dst, Of(sorted[i].Data), sp, depth+1)
+		separator = ','
+	}
+	return append(dst, '}'), err
+}
+
 // isNilContainer reports whether n is a nil Go map or slice in unstructured
 // data: empty to the engine, but null to encoding/json.
 func (n Node) isNilContainer() bool {
@@ -142,7 +172,7 @@ func appendJSONContainer(dst []byte, n Node, sp jsonwire.Spelling, depth int) (_
 		return append(dst, ']'), err
 	}
 	dst = append(dst, '{')
-	var room [smallMap]Field
+	var room [SmallMap]Field
 	for i, field := range n.AppendSorted(room[:0]) {
 		if i > 0 {
 			dst = append(dst, ',')

@@ -54,8 +54,14 @@ func (s *Scanner) value(options Options, depth int) any {
 	case '{':
 		fields := map[string]any{}
 		for more := s.Begin('{', '}'); more; more = s.More('}') {
-			name := options.keep(s.Name())
-			fields[name] = s.value(options, depth+1)
+			switch name, isEmpty := s.NameOfEmptyObject(); {
+			case !isEmpty:
+				fields[options.keep(name)] = s.value(options, depth+1)
+			case depth < MaxDepth:
+				fields[options.keep(name)] = map[string]any{}
+			default:
+				s.Fail(ErrTooDeep)
+			}
 		}
 		return fields
 	case '[':

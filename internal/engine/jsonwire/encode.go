@@ -112,6 +112,14 @@ var needsEscape = func() (table [256]bool) {
 	return table
 }()
 
+// isAlwaysLiteral marks the bytes that no spelling escapes or replaces.
+var isAlwaysLiteral = func() (table [256]bool) {
+	for c := range byte(utf8.RuneSelf) {
+		table[c] = !needsEscape[c] && c != '<' && c != '>' && c != '&'
+	}
+	return table
+}()
+
 // AppendEscaped appends s without quotes, escaping only what JSON demands.
 // This is the form of FieldsV1 names.
 func (sp Spelling) AppendEscaped(dst []byte, s string) []byte {
@@ -152,10 +160,17 @@ func (sp Spelling) appendEscape(dst []byte, c byte) []byte {
 // AppendString appends s as a JSON string value: quoted, and with invalid UTF-8
 // replaced.
 func (sp Spelling) AppendString(dst []byte, s string) []byte {
-	s = sp.Clean(s)
-	dst = append(dst, '"')
+	i := 0
+	for i < len(s) && isAlwaysLiteral[s[i]] {
+		i++
+	}
+	dst = append(append(dst, '"'), s[:i]...)
+	if i == len(s) {
+		return append(dst, '"')
+	}
+	s = sp.Clean(s[i:])
 	done := 0
-	for i := 0; i < len(s); {
+	for i = 0; i < len(s); {
 		c := s[i]
 		if c < utf8.RuneSelf {
 			i++

@@ -91,6 +91,10 @@ func (s *Scanner) Begin(opening, closing byte) bool {
 
 // More is called after a member, and reports whether another follows.
 func (s *Scanner) More(closing byte) bool {
+	if s.pos < len(s.text) && (s.text[s.pos] == ',' || s.text[s.pos] == closing) { // compact JSON
+		s.pos++
+		return s.text[s.pos-1] == ','
+	}
 	if s.Accept(',') {
 		return true
 	}
@@ -148,7 +152,7 @@ func (s *Scanner) Text() string {
 func (s *Scanner) escapedText() string {
 	start := len(s.unescaped)
 	if start == 0 {
-		s.unescaped = slices.Grow(s.unescaped, len(s.text)-s.pos) // all that the text can need
+		s.unescaped = slices.Grow(s.unescaped, min(len(s.text)-s.pos, 512))
 	}
 	for s.Err == nil {
 		n := plainPrefix(s.text[s.pos:])

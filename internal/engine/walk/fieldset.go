@@ -80,7 +80,7 @@ func (w *walker) surveyContainer(live, config datum.Node, s shape.Shape, t *shap
 		w.surveyList(live, config, t)
 		return
 	}
-	if fields, ok := config.GoMap(); ok && len(fields) <= smallMap {
+	if fields, ok := config.GoMap(); ok && len(fields) <= datum.SmallMap {
 		w.surveySmallMap(live, fields, t)
 		return
 	}
@@ -101,38 +101,23 @@ func (w *walker) surveyField(liveMap datum.Node, name string, config datum.Node,
 	w.surveyChild(packed.Field(name), liveMap.Get(name), config, t, !declared)
 }
 
-const smallMap = 8
-
-// surveySmallMap sorts the fields on the stack, where a move costs no write barrier.
+// surveySmallMap asks for the fields in order if the map has nearly all that are declared.
 func (w *walker) surveySmallMap(live datum.Node, fields map[string]any, t *shape.Type) {
-	var sorted [smallMap]struct {
-		name string
-		data any
-	}
+	var sorted [datum.SmallMap]datum.GoField
 	count := 0
 	if probes := t.FieldsToProbe(len(fields)); len(probes) <= len(fields)+1 {
 		for i := 0; i < len(probes) && count < len(fields); i++ {
 			if data, ok := fields[probes[i].Name]; ok {
-				sorted[count].name, sorted[count].data = probes[i].Name, data
+				sorted[count] = datum.GoField{Name: probes[i].Name, Data: data}
 				count++
 			}
 		}
 	}
 	if count < len(fields) {
-		count = 0
-		for name, data := range fields {
-			i := count
-			for ; i > 0 && datum.NameBefore(name, sorted[i-1].name); i-- {
-				sorted[i] = sorted[i-1]
-			}
-			sorted[i].name, sorted[i].data = name, data
-			if count++; count == len(fields) {
-				break
-			}
-		}
+		sorted = datum.SortSmallMap(fields)
 	}
-	for i := 0; i < count && !w.stopped; i++ {
-		w.surveyField(live, sorted[i].name, datum.Of(sorted[i].data), t)
+	for i := 0; i < len(fields) && !w.stopped; i++ {
+		w.surveyField(live, sorted[i].Name, datum.Of(sorted[i].Data), t)
 	}
 }
 
