@@ -111,7 +111,9 @@ func (s stage) measure(builder gocmd.Builder, o options) ([]report.Cell, error) 
 // paths laid over ours. Both run the same source with no layer in between.
 func startEngines(builder gocmd.Builder, p peer) (theirs, ours side, err error) {
 	const pkg = "./bench/engine"
-	overlay, err := rewriteImports(filepath.Join(builder.Root, "conformance", pkg), builder.Out, p.module)
+	// Not builder.Go, which would override the toolchain that the peer needs.
+	home := filepath.Join(builder.Root, "conformance")
+	overlay, err := rewriteImports(filepath.Join(home, pkg), builder.Out, p.module)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -120,13 +122,13 @@ func startEngines(builder gocmd.Builder, p peer) (theirs, ours side, err error) 
 		return nil, nil, err
 	}
 	theirBinary, ourBinary := filepath.Join(builder.Out, "peer"), filepath.Join(builder.Out, "ours")
-	if _, err := builder.Go("build", "-trimpath", "-mod=mod", modfile, "-overlay="+overlay, "-o", theirBinary, pkg); err != nil {
+	if _, err := gocmd.Run(home, nil, "build", "-trimpath", "-mod=mod", modfile, "-overlay="+overlay, "-o", theirBinary, pkg); err != nil {
 		return nil, nil, err
 	}
 	if err := gocmd.CheckEngine(theirBinary, gocmd.Reference); err != nil {
 		return nil, nil, err
 	}
-	if _, err := builder.Go("build", "-trimpath", "-tags="+p.tag, "-o", ourBinary, pkg); err != nil {
+	if _, err := gocmd.Run(home, nil, "build", "-trimpath", "-tags="+p.tag, "-o", ourBinary, pkg); err != nil {
 		return nil, nil, err
 	}
 	return startProcesses(theirBinary, ourBinary)
