@@ -19,18 +19,17 @@ type process struct {
 }
 
 func startProcesses(theirBinary, ourBinary string, ourArguments ...string) (theirs, ours side, err error) {
-	if theirs, err = startProcess(theirBinary); err != nil {
+	if theirs, err = startProcess(exec.Command(theirBinary)); err != nil {
 		return nil, nil, err
 	}
-	if ours, err = startProcess(ourBinary, ourArguments...); err != nil {
+	if ours, err = startProcess(exec.Command(ourBinary, ourArguments...)); err != nil {
 		theirs.close()
 		return nil, nil, err
 	}
 	return theirs, ours, nil
 }
 
-func startProcess(binary string, arguments ...string) (*process, error) {
-	cmd := exec.Command(binary, arguments...)
+func startProcess(cmd *exec.Cmd) (*process, error) {
 	cmd.Stderr = os.Stderr
 	requests, err := cmd.StdinPipe()
 	if err != nil {

@@ -45,6 +45,7 @@ func stages(builder gocmd.Builder, p peer, o options) []stage {
 	if p != peers["v6"] {
 		return all
 	}
+	all = append(all, stage{[]string{"reference"}, func() (side, side, error) { return startReferenceBenchmarks(builder) }})
 	all = append(all, stage{[]string{"startup"}, func() (side, side, error) { return startCommands(builder) }})
 	all = append(all, stage{[]string{"command"}, func() (side, side, error) { return startDumpRunners(builder) }})
 	all = append(all, stage{[]string{"object"}, func() (side, side, error) { return startObjects(builder) }})

@@ -85,6 +85,7 @@ func (r Results) tables(groups ...string) string {
 	section("A real server", "server", timeColumns)
 	section("Parsing the built-in schema", "parser", timeColumns, allocColumns)
 	section("Single operations", "operation", timeColumns, allocColumns)
+	section("The reference's own benchmarks", "reference", timeColumns, allocColumns)
 	section("Scale", "scale", timeColumns, growthColumns)
 	section("Across cores", "cores", coreColumns)
 	section("Retained heap", "retained", retainedColumns)

@@ -14,7 +14,7 @@ import (
 )
 
 // Groups are the first elements of cells' names.
-var Groups = []string{"request", "struct", "object", "fieldmanager", "server", "parser", "operation", "scale", "cores", "retained", "startup", "command"}
+var Groups = []string{"request", "struct", "object", "fieldmanager", "server", "parser", "operation", "reference", "scale", "cores", "retained", "startup", "command"}
 
 // Baseline is the commit whose command the group "command" is compared with.
 const Baseline = "97030e4"

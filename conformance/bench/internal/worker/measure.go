@@ -54,6 +54,33 @@ func processCPU() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
+// A Stopwatch adds up what the process spends while it runs.
+type Stopwatch struct {
+	// Cost has everything but the number of operations.
+	Cost    Cost
+	before  Cost
+	started time.Time
+}
+
+// Start starts a stopwatch that is not running.
+func (s *Stopwatch) Start() {
+	s.before = counters()
+	s.started, s.before.CPU = time.Now(), processCPU()
+}
+
+// Stop stops a stopwatch that is running.
+func (s *Stopwatch) Stop() {
+	cpu, wall := processCPU()-s.before.CPU, time.Since(s.started)
+	after := counters()
+	s.Cost.Add(Cost{
+		CPU:      cpu,
+		Wall:     wall,
+		LockWait: after.LockWait - s.before.LockWait,
+		Allocs:   after.Allocs - s.before.Allocs,
+		Bytes:    after.Bytes - s.before.Bytes,
+	})
+}
+
 // measure forces no collection before or after: garbage that one round leaves
 // is paid for by the next, as in a server.
 func measure(request Request, op func() any) Cost {
@@ -63,28 +90,20 @@ func measure(request Request, op func() any) Cost {
 			runtime.KeepAlive(op())
 		}
 	}
-	before := counters()
-	start, startCPU := time.Now(), processCPU()
+	watch := Stopwatch{Cost: Cost{Ops: request.Times * cores}}
+	watch.Start()
 	var others sync.WaitGroup
 	for range cores - 1 {
 		others.Go(repeat)
 	}
 	repeat()
 	others.Wait()
-	cpu, wall := processCPU()-startCPU, time.Since(start)
-	after := counters()
-	return Cost{
-		Ops:      request.Times * cores,
-		CPU:      cpu,
-		Wall:     wall,
-		LockWait: after.LockWait - before.LockWait,
-		Allocs:   after.Allocs - before.Allocs,
-		Bytes:    after.Bytes - before.Bytes,
-	}
+	watch.Stop()
+	return watch.Cost
 }
 
 // profiled is measure, with the profiles that the request asks for.
-func profiled(request Request, op func() any) Cost {
+func profiled(request Request, op Op) Cost {
 	if request.CPUProfile != "" {
 		file := Must(os.Create(request.CPUProfile))
 		Check(pprof.StartCPUProfile(file))
@@ -103,7 +122,10 @@ func profiled(request Request, op func() any) Cost {
 			Check(file.Close())
 		}()
 	}
-	return measure(request, op)
+	if op.Loop != nil {
+		return op.Loop(request.Times)
+	}
+	return measure(request, op.Run)
 }
 
 // retained reports how much the live heap grows when results are kept.

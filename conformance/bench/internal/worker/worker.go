@@ -35,6 +35,9 @@ type Op struct {
 	// Equal and Copy, if set, are the floors: one deep-equal pass over the
 	// cell's object, and one deep copy of it.
 	Equal, Copy func() any
+	// Loop replaces all of these in a cell that repeats and measures its own
+	// work, and checks its own answer.
+	Loop func(times int) Cost
 }
 
 // Verb is what a request asks for.
@@ -95,12 +98,14 @@ func Serve(cells []Cell) {
 			}
 		case Prepare:
 			op = find(cells, request.Cell).Prepare()
-			answer := Must(json.Marshal(op.Answer(op.Run())))
-			reply.Digest = fmt.Sprintf("%x", sha256.Sum256(answer))
+			if op.Loop == nil {
+				answer := Must(json.Marshal(op.Answer(op.Run())))
+				reply.Digest = fmt.Sprintf("%x", sha256.Sum256(answer))
+			}
 			reply.HasFloors = op.Equal != nil
 			runtime.GC()
 		case Run:
-			reply.Cost = profiled(request, op.Run)
+			reply.Cost = profiled(request, op)
 		case Equal:
 			reply.Cost = measure(request, op.Equal)
 		case Copy:
