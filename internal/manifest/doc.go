@@ -8,12 +8,20 @@
 // same forms, limits and messages.
 package manifest
 
+import "math"
+
 const (
 	// DefaultMaxDocumentSize is the size in bytes above which a document is refused.
 	DefaultMaxDocumentSize = 256 << 20
 
 	// MaxDepth is the deepest nesting of maps and lists in a document.
 	MaxDepth = 10000
+
+	// streamFrom is the size in bytes above which a JSON List is read item by item.
+	// No API server takes an object of that size, so a document that is larger and
+	// has objects in "items" is taken for a List before its kind has been read.
+	streamFrom  = 4 << 20
+	neverStream = math.MaxInt64
 
 	// Aliases may add aliasAllowance bytes to a file, plus aliasFactor times its
 	// size. A value counts as its text plus aliasValueCost.

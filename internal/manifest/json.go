@@ -10,7 +10,8 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
-	kjson "sigs.k8s.io/json"
+
+	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 )
 
 // jsonSyntaxError is certain if the text cannot have been meant as YAML.
@@ -39,10 +40,10 @@ func jsonStart(text []byte) (offset int, found bool) {
 
 // parseJSON reads the values from start on.
 func parseJSON(s segment, start int) ([]*Document, error) {
-	at, passed := s.offset(start), start
+	at, passed := textStart.after(s.text[:start]), start
 	// One value is the rule, and needs no pass to find its end.
-	if document, err := parseJSONValue(s.text[start:], at); err == nil {
-		return []*Document{document}, nil
+	if v, err := decodeJSON(s.text[start:], 0); err == nil {
+		return []*Document{{Source: jsonSource(s.origin, s.text[start:], at), Value: v}}, nil
 	}
 	var documents []*Document
 	decoder := json.NewDecoder(bytes.NewReader(s.text[start:]))
@@ -55,33 +56,38 @@ func parseJSON(s segment, start int) ([]*Document, error) {
 		}
 		end := start + int(decoder.InputOffset())
 		at, passed = at.after(s.text[passed:end-len(raw)]), end-len(raw)
-		document, err := parseJSONValue(s.text[passed:end], at)
+		source := jsonSource(s.origin, s.text[passed:end], at)
+		v, err := decodeJSON(raw, 0)
 		if err != nil {
-			return nil, err
+			return nil, refusal(source, 0, source.start)
 		}
-		documents = append(documents, document)
+		documents = append(documents, &Document{Source: source, Value: v})
 	}
 }
 
-func parseJSONValue(text []byte, at Position) (*Document, error) {
-	document := &Document{Source: Source{
-		file:    at.File,
+// decodeJSON takes the number of maps and lists around the text.
+func decodeJSON(text []byte, depth int) (any, error) {
+	return jsonwire.Decode(jsonwire.View(text), jsonwire.Options{Integers: true, Detach: true, UniqueNames: true, Levels: MaxDepth - depth})
+}
+
+// jsonSource is that of a value in a segment. at is counted within the segment.
+func jsonSource(o origin, text []byte, at Position) Source {
+	return Source{
+		origin:  o,
+		start:   o.inFile(at.Line, at.Column),
 		locator: &locator{},
 		tree:    sync.OnceValue(func() *yaml.Node { return jsonTree(text, at) }),
-	}}
-	repeated, err := kjson.UnmarshalStrict(text, &document.Value, kjson.DisallowDuplicateFields)
-	if err != nil {
-		return nil, errorAt(at, "a number in this document is out of range")
 	}
-	if len(repeated) > 0 {
-		// The converter knows the lines of both keys.
-		c := converter{source: document.Source}
-		if _, err := c.convert(document.tree(), 0); err != nil {
-			return nil, err
-		}
-		return nil, &Error{Position: at, Err: repeated[0]}
+}
+
+// refusal tells why decodeJSON has refused a value whose syntax is right.
+func refusal(value Source, depth int, document Position) error {
+	// The converter knows where a key is repeated, and where the nesting is too deep.
+	c := converter{source: value}
+	if _, err := c.convert(value.tree(), depth); err != nil {
+		return err
 	}
-	return document, nil
+	return errorAt(document, "a number in this document is out of range")
 }
 
 func jsonError(s segment, start int, err error) error {

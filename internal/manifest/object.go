@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 
@@ -42,7 +43,8 @@ func (o *Object) ID() ID {
 func (o *Object) IsCRD() bool { return o.ID().Group == crd.Group && o.ID().Kind == crd.Kind }
 
 // Objects yields the objects under each path in order, with Lists unpacked. An
-// error, such as an object that is given twice, ends the sequence.
+// error, such as an object that is given twice, ends the sequence. A large JSON
+// List is read item by item, so its first items come before a fault in the rest.
 func (r *Reader) Objects(paths ...string) iter.Seq2[*Object, error] {
 	return func(yield func(*Object, error) bool) {
 		seen := Seen{}
@@ -66,13 +68,21 @@ func (r *Reader) Objects(paths ...string) iter.Seq2[*Object, error] {
 func (r *Reader) objectsIn(path string) iter.Seq2[*Object, error] {
 	return func(yield func(*Object, error) bool) {
 		inFolder, kept, skipped := IsFolder(path), 0, 0
-		for document, err := range r.Documents(path) {
+		var list streamedList
+		for document, err := range r.documents(cmp.Or(r.streamFrom, streamFrom), path) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
+			if document.itemOf != nil || list.open {
+				kept++
+				if !list.unpack(document, yield) {
+					return
+				}
+				continue
+			}
 			if inFolder && isOtherFile(document.Value) {
-				r.warn(errorAt(Position{File: document.file}, "skipped what is not a Kubernetes object"))
+				r.warn(errorAt(Position{File: document.File()}, "skipped what is not a Kubernetes object"))
 				skipped++
 				continue
 			}
@@ -96,7 +106,7 @@ func (seen Seen) Add(obj *Object) error {
 	if first, repeated := seen[id]; repeated && id.Name != "" {
 		return givenTwice(obj, id, first)
 	}
-	seen[id] = obj.Source
+	seen[id] = obj.startOnly()
 	return nil
 }
 

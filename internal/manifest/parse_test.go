@@ -3,8 +3,10 @@ package manifest
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	kjson "sigs.k8s.io/json"
@@ -167,6 +169,27 @@ func FuzzParse(f *testing.F) {
 					t.Errorf("%v at %v was accepted", o.ID(), o.Position())
 				}
 			}
+		}
+	})
+}
+
+// FuzzDecodeJSON compares the decoder with kubectl's.
+func FuzzDecodeJSON(f *testing.F) {
+	for _, text := range append([]string{jsonA, `{"a": 1, "\u0061": 2}`, `["\ud83d", "\ude00\ud83d\ude00", "\x"]`, "[1,]", "\"\t\"", "{} {}"}, scalars...) {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if !utf8.Valid(text) {
+			t.Skip("refused before it is decoded")
+		}
+		var want any
+		repeated, wantErr := kjson.UnmarshalStrict(text, &want, kjson.DisallowDuplicateFields)
+		got, err := decodeJSON(text, 0)
+		if (err != nil) != (wantErr != nil || len(repeated) > 0) {
+			t.Fatalf("our error is %v, kubectl's %v %v", err, wantErr, repeated)
+		}
+		if err == nil && !reflect.DeepEqual(want, got) {
+			t.Errorf("got %#v, want %#v", got, want)
 		}
 	})
 }

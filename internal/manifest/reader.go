@@ -30,20 +30,28 @@ type Reader struct {
 	OnEmpty func(error)
 	// Warn, if set, is told of what was passed over in a folder.
 	Warn func(error)
+
+	// streamFrom replaces the constant of that name, in tests.
+	streamFrom int64
 }
 
 // Parse returns the documents of data, without the empty ones. Positions name file.
 func Parse(file string, data []byte) ([]*Document, error) {
-	return parallel.Collect(documents(split(file, bytes.NewReader(data), DefaultMaxDocumentSize)))
+	return parallel.Collect(documents(split(file, bytes.NewReader(data), DefaultMaxDocumentSize, neverStream)))
 }
 
 // Documents yields the documents under each path in order, without the empty
 // ones. An error ends the sequence.
 func (r *Reader) Documents(paths ...string) iter.Seq2[*Document, error] {
+	return r.documents(neverStream, paths...)
+}
+
+// documents streams the JSON Lists of more than wholeUpTo bytes.
+func (r *Reader) documents(wholeUpTo int64, paths ...string) iter.Seq2[*Document, error] {
 	return func(yield func(*Document, error) bool) {
 		for _, path := range paths {
 			empty := true
-			for document, err := range documents(r.segments(path)) {
+			for document, err := range documents(r.segments(path, wholeUpTo)) {
 				if !yield(document, err) || err != nil {
 					return
 				}
@@ -93,7 +101,7 @@ func documents(segments iter.Seq2[segment, error]) iter.Seq2[*Document, error] {
 	}
 }
 
-func (r *Reader) segments(path string) iter.Seq2[segment, error] {
+func (r *Reader) segments(path string, wholeUpTo int64) iter.Seq2[segment, error] {
 	return func(yield func(segment, error) bool) {
 		files := []string{path}
 		if IsFolder(path) {
@@ -104,21 +112,21 @@ func (r *Reader) segments(path string) iter.Seq2[segment, error] {
 			}
 		}
 		for _, file := range files {
-			if !r.splitFile(file, yield) {
+			if !r.splitFile(file, wholeUpTo, yield) {
 				return
 			}
 		}
 	}
 }
 
-func (r *Reader) splitFile(path string, yield func(segment, error) bool) bool {
+func (r *Reader) splitFile(path string, wholeUpTo int64, yield func(segment, error) bool) bool {
 	in, err := r.open(path)
 	if err != nil {
 		yield(segment{}, fileError(displayName(path), err))
 		return false
 	}
 	defer func() { _ = in.Close() }()
-	for s, err := range split(displayName(path), in, cmp.Or(r.MaxDocumentSize, DefaultMaxDocumentSize)) {
+	for s, err := range split(displayName(path), in, cmp.Or(r.MaxDocumentSize, DefaultMaxDocumentSize), wholeUpTo) {
 		if !yield(s, err) || err != nil {
 			return false
 		}

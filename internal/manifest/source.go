@@ -29,6 +29,9 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 }
 
+// textStart is where a text starts, counted within that text.
+var textStart = Position{Line: 1, Column: 1}
+
 // after returns where text ends if it starts at p.
 func (p Position) after(text []byte) Position {
 	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
@@ -36,6 +39,27 @@ func (p Position) after(text []byte) Position {
 	}
 	p.Column += utf8.RuneCount(text)
 	return p
+}
+
+// origin tells where the lines of a text stood in their file.
+type origin struct {
+	start Position
+	// From line resumeLine on, if that is set, the text stood at resume. What lay
+	// between has been taken out.
+	resumeLine int
+	resume     Position
+}
+
+// inFile takes a line and a column of the text.
+func (o origin) inFile(line, column int) Position {
+	p := o.start
+	if o.resumeLine > 0 && line >= o.resumeLine {
+		p, line = o.resume, line-o.resumeLine+1
+	}
+	if line == 1 && column > 0 {
+		column += p.Column - 1
+	}
+	return Position{File: p.File, Line: p.Line + line - 1, Column: column}
 }
 
 // Error is a fault at a place in the input.
@@ -61,9 +85,9 @@ func errorAt(p Position, format string, args ...any) error {
 // Source tells where a value and its parts were written. The zero Source, that
 // of an object from a cluster, knows no positions. It is safe for concurrent use.
 type Source struct {
-	file string
-	// linesBefore is added to the lines of tree.
-	linesBefore int
+	origin origin
+	// start, if set, is where the value starts. It saves asking tree.
+	start Position
 	// tree parses the text again when a position is first wanted: syntax trees
 	// are several times the size of the data, and most are never asked for.
 	tree    func() *yaml.Node
@@ -71,7 +95,7 @@ type Source struct {
 }
 
 // File returns the name of the file. Unlike a position, it costs no second parse.
-func (s Source) File() string { return s.file }
+func (s Source) File() string { return s.origin.start.File }
 
 // Position returns where the value starts.
 func (s Source) Position() Position { return s.Locate(nil) }
@@ -80,8 +104,11 @@ func (s Source) Position() Position { return s.Locate(nil) }
 // item, which path must name by its index. For a path that is not there it
 // returns the nearest parent that is.
 func (s Source) Locate(path fieldpath.Path) Position {
-	if s.tree == nil {
-		return Position{File: s.file}
+	switch {
+	case s.start.Line > 0 && (len(path) == 0 || s.tree == nil):
+		return s.start
+	case s.tree == nil:
+		return Position{File: s.File()}
 	}
 	return s.at(s.locator.descend(s.tree(), path).start)
 }
@@ -92,6 +119,7 @@ func (s Source) At(path fieldpath.Path) Source {
 		return s
 	}
 	inner := s
+	inner.start = Position{}
 	inner.tree = sync.OnceValue(func() *yaml.Node { return s.locator.descend(s.tree(), path).value })
 	return inner
 }
@@ -101,8 +129,14 @@ func (s Source) Errorf(path fieldpath.Path, format string, args ...any) error {
 	return errorAt(s.Locate(path), format, args...)
 }
 
-func (s Source) at(n *yaml.Node) Position {
-	return Position{File: s.file, Line: s.linesBefore + n.Line, Column: n.Column}
+func (s Source) at(n *yaml.Node) Position { return s.origin.inFile(n.Line, n.Column) }
+
+// startOnly lets go of the text, if Position does not need it.
+func (s Source) startOnly() Source {
+	if s.start.Line > 0 {
+		s.tree, s.locator = nil, nil
+	}
+	return s
 }
 
 // entry is a value, and the node at which its field or item starts.

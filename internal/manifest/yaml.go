@@ -16,6 +16,8 @@ import (
 type Document struct {
 	Source
 	Value any
+	// itemOf is set if this is only an item of a List that is being streamed.
+	itemOf *listHead
 }
 
 // parsed is the content of a segment.
@@ -28,6 +30,9 @@ type parsed struct {
 func parse(s segment) (parsed, error) {
 	if !utf8.Valid(s.text) {
 		return parsed{}, errorAt(s.offset(firstInvalidByte(s.text)), "the text is not UTF-8; save the file as UTF-8")
+	}
+	if s.itemOf != nil {
+		return parseItem(s)
 	}
 	start, isJSON := jsonStart(s.text)
 	if !isJSON {
@@ -55,7 +60,7 @@ func parseYAML(s segment) (parsed, error) {
 		return roots
 	})
 	c := converter{
-		source: Source{file: s.file, linesBefore: s.linesBefore, locator: &locator{}},
+		source: Source{origin: s.origin, locator: &locator{}},
 		limit:  aliasAllowance + aliasFactor*len(s.text),
 
 		consumes: true,
@@ -68,6 +73,7 @@ func parseYAML(s segment) (parsed, error) {
 		}
 		if v != nil {
 			source := c.source
+			source.start = source.at(root)
 			source.tree = func() *yaml.Node { return again()[i] }
 			documents = append(documents, &Document{Source: source, Value: v})
 		}

@@ -20,9 +20,13 @@ type Options struct {
 	Integers bool
 	// Detach copies each string, so that keeping one does not keep the text.
 	Detach bool
+	// UniqueNames refuses an object that repeats a name. Otherwise the last wins.
+	UniqueNames bool
+	// Levels, if set, is how deeply objects and arrays may nest.
+	Levels int
 }
 
-// Decode reads a whole JSON text. Of repeated names the last wins.
+// Decode reads a whole JSON text.
 func Decode(text string, options Options) (any, error) {
 	s := Scanner{text: text}
 	v := s.Value(options)
@@ -45,22 +49,24 @@ func (s *Scanner) Value(options Options) any {
 }
 
 func (s *Scanner) value(options Options, depth int) any {
-	if depth > MaxDepth {
-		s.Fail(ErrTooDeep)
-	}
-	switch s.Peek() {
+	next := s.Peek()
+	s.checkDepth(options, depth, next == '{' || next == '[')
+	switch next {
 	case '"':
 		return options.keep(s.Text())
 	case '{':
 		fields := map[string]any{}
 		for more := s.Begin('{', '}'); more; more = s.More('}') {
-			switch name, isEmpty := s.NameOfEmptyObject(); {
-			case !isEmpty:
-				fields[options.keep(name)] = s.value(options, depth+1)
-			case depth < MaxDepth:
+			before := len(fields)
+			name, isEmpty := s.NameOfEmptyObject()
+			if isEmpty {
+				s.checkDepth(options, depth+1, true)
 				fields[options.keep(name)] = map[string]any{}
-			default:
-				s.Fail(ErrTooDeep)
+			} else {
+				fields[options.keep(name)] = s.value(options, depth+1)
+			}
+			if options.UniqueNames && len(fields) == before {
+				s.Fail(fmt.Errorf("the name %q is repeated", name))
 			}
 		}
 		return fields
@@ -86,6 +92,15 @@ func (s *Scanner) value(options Options, depth int) any {
 		}
 	}
 	return s.parseFloat(text)
+}
+
+func (s *Scanner) checkDepth(options Options, depth int, isContainer bool) {
+	switch {
+	case depth > MaxDepth:
+		s.Fail(ErrTooDeep)
+	case isContainer && depth > 0 && depth == options.Levels:
+		s.Fail(fmt.Errorf("nested more than %d levels deep", depth))
+	}
 }
 
 func (o Options) keep(s string) string {
