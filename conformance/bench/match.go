@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"math"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -118,7 +119,7 @@ func (m match) interleave(turns []turn, budget time.Duration) error {
 
 // calibrate finds how many operations fill a round, and warms the side up.
 func calibrate(t turn, round time.Duration) (int, error) {
-	for t.request.Times = 1; ; t.request.Times *= 4 {
+	for t.request.Times = 1; t.request.Times < math.MaxInt32; t.request.Times *= 4 {
 		reply, err := t.side.do(t.request)
 		if err != nil {
 			return 0, err
@@ -127,6 +128,7 @@ func calibrate(t turn, round time.Duration) (int, error) {
 			return max(int(round*time.Duration(reply.Cost.Ops)/reply.Cost.CPU), 1), nil
 		}
 	}
+	return 0, errors.New("takes no time, however often it is repeated")
 }
 
 func retain(turns []turn) error {

@@ -21,6 +21,9 @@ var privateTests = []string{
 	"schema/equals_test.go", "value/jsontagutil_test.go", "value/reflectcache_test.go", "value/valuereflect_test.go",
 }
 
+// measuresNothing matches the benchmarks that have no loop. go test reports 0 ns for them.
+var measuresNothing = regexp.MustCompile(`^reference/typed/ConvertUnstructured/\w+/To$`)
+
 // testBinaries is a contestant with one worker for each of the reference's packages.
 type testBinaries struct {
 	workers  map[string]*process
@@ -159,7 +162,7 @@ func (t *testBinaries) list() (all worker.Reply, err error) {
 		if err != nil {
 			return all, err
 		}
-		all.Cells = append(all.Cells, reply.Cells...)
+		all.Cells = append(all.Cells, slices.DeleteFunc(reply.Cells, measuresNothing.MatchString)...)
 	}
 	return all, nil
 }

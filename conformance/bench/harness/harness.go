@@ -52,8 +52,8 @@ func (b *B) ResetTimer() {
 // ReportAllocs does nothing, since every cell reports them.
 func (*B) ReportAllocs() {}
 
-// Log prints to standard error.
-func (*B) Log(args ...any) { log.Println(args...) }
+// Log does nothing, as under go test without -v.
+func (*B) Log(...any) {}
 
 // Errorf ends the worker, since a benchmark that fails measures nothing.
 func (*B) Errorf(format string, args ...any) { log.Fatalf(format, args...) }
