@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
+	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 	"github.com/fieldmerge/fieldmerge/internal/engine/link"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 	"github.com/fieldmerge/fieldmerge/value"
@@ -100,40 +101,46 @@ var AssociativeListCandidateFieldNames = []string{"key", "id", "name"}
 // A list item is named by its candidate key fields, or else by position. A cyclic
 // value has no such set, and gives an empty one.
 func SetFromValue(v value.Value) *Set {
-	set, root := new(Set), link.NodeOf(v)
-	if datum.CheckDepth(root) == nil {
-		set.insertScalars(root)
+	root := link.NodeOf(v)
+	if datum.CheckDepth(root) != nil {
+		return new(Set)
 	}
-	return newSet(packed.Compact(set.pack()))
+	out := packed.NewBuilder()
+	addScalars(out, root)
+	return newSet(out.FinishJoining())
 }
 
-func (s *Set) insertScalars(n datum.Node) {
-	insert := func(element PathElement, child datum.Node) {
-		if kind := child.Kind(); kind == datum.Map || kind == datum.List {
-			s.Children.Descend(element).insertScalars(child)
-		} else {
-			s.Members.Insert(element)
-		}
-	}
+func addScalars(out *packed.Builder, n datum.Node) {
 	for name, child := range n.Fields {
-		insert(FieldNameElement(name), child)
+		addScalarsAt(out, packed.Field(name), child)
 	}
 	for i := range n.Len() {
-		item := n.At(i)
-		insert(guessElement(item, i), item)
+		var room labelRoom
+		addScalarsAt(out, guessLabel(room[:0], n.At(i), i), n.At(i))
 	}
 }
 
-func guessElement(item datum.Node, position int) PathElement {
-	var key value.FieldList
-	for _, name := range AssociativeListCandidateFieldNames {
+func addScalarsAt(out *packed.Builder, label packed.Label, n datum.Node) {
+	if kind := n.Kind(); kind != datum.Map && kind != datum.List {
+		out.Leaf(label)
+		return
+	}
+	mark := out.Open(label)
+	addScalars(out, n)
+	out.Close(mark, false)
+}
+
+// guessLabel returns a label that points into buf.
+func guessLabel(buf []byte, item datum.Node, position int) packed.Label {
+	names := append(make([]string, 0, 4), AssociativeListCandidateFieldNames...)
+	slices.Sort(names)
+	for _, name := range names {
 		if field := item.Get(name); field.Kind().IsScalar() {
-			key = append(key, value.Field{Name: name, Value: value.NewValueInterface(field.Unstructured())})
+			buf = packed.AppendKeyField(buf, name, field)
 		}
 	}
-	if key == nil {
-		return IndexElement(position)
+	if len(buf) == 0 {
+		return packed.Label{Kind: packed.IndexLabel, Text: jsonwire.View(packed.AppendInt(buf, int64(position)))}
 	}
-	key.Sort()
-	return PathElement{Key: &key}
+	return packed.Label{Kind: packed.KeyLabel, Text: jsonwire.View(buf)}
 }

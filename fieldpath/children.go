@@ -16,7 +16,7 @@ func (s *SetNodeMap) Descend(pe PathElement) *Set {
 	if s.level == nil {
 		s.level = new(level)
 	}
-	below := s.level.unpackChildren().place(pe.lastingLabel())
+	below := s.level.unpackChildren().place(&pe)
 	if *below == nil {
 		*below = newView("")
 	}

@@ -13,7 +13,7 @@ func (s *PathElementMap) Insert(pe PathElement, v any) {
 	if s.entries == nil {
 		s.entries = new(sortedMap[any])
 	}
-	*s.entries.place(pe.lastingLabel()) = v
+	*s.entries.place(&pe) = v
 }
 
 // Get returns the value of pe, if it has one.

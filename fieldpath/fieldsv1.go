@@ -12,7 +12,7 @@ import (
 var ErrUnknownPathElementType = packed.ErrUnknownKind
 
 // ToJSON returns the set as FieldsV1.
-func (s *Set) ToJSON() ([]byte, error) { return s.pack().FieldsV1() }
+func (s *Set) ToJSON() ([]byte, error) { return s.peek().FieldsV1() }
 
 // ToJSONStream writes the set as FieldsV1.
 func (s *Set) ToJSONStream(w io.Writer) error {
@@ -34,7 +34,7 @@ func (s *Set) FromJSON(r io.Reader) error {
 	}
 	*s = Set{}
 	if content != "" {
-		shared := &level{packed: content}
+		shared := &level{packed: packed.EditableOf(content)}
 		s.Members.level, s.Children.level = shared, shared
 	}
 	return err

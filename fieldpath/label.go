@@ -30,16 +30,6 @@ func (e *PathElement) label(buf []byte) (packed.Label, []byte) {
 	return packed.Label{Kind: kind, Text: jsonwire.View(buf[start:])}, buf
 }
 
-// lastingLabel is label for keeping.
-func (e *PathElement) lastingLabel() packed.Label {
-	if e.FieldName != nil {
-		return packed.Field(*e.FieldName)
-	}
-	var room labelRoom
-	label, _ := e.label(room[:0])
-	return packed.Label{Kind: e.kind(), Text: strings.Clone(label.Text)}
-}
-
 // A slab hands out small slices that never overlap, from few allocations.
 type slab[T any] struct {
 	free  []T

@@ -12,7 +12,7 @@ import (
 // the first write to them, and its children once a caller could write to one;
 // from then on the unpacked form is the truth.
 type level struct {
-	packed  packed.Set
+	packed  packed.Editable
 	pile    *pile // if set, it stands for packed
 	members *sortedMap[struct{}]
 	// children is atomic because handing out a child counts as a read.
@@ -27,7 +27,15 @@ func (l *level) content() packed.Set {
 	if l.pile != nil {
 		return l.pile.joined()
 	}
-	return l.packed
+	return l.packed.Set()
+}
+
+// peek is content for a caller that keeps none of it, and calls no code of the user's.
+func (l *level) peek() packed.Set {
+	if l.pile != nil {
+		return l.pile.joined()
+	}
+	return l.packed.Peek()
 }
 
 // A storedSet is a Set and its level in one allocation.
@@ -37,7 +45,7 @@ type storedSet struct {
 }
 
 func (s *storedSet) hold(content packed.Set) *Set {
-	s.level.packed = content
+	s.level.packed = packed.EditableOf(content)
 	s.set = Set{PathElementSet{&s.level}, SetNodeMap{&s.level}}
 	return &s.set
 }
@@ -72,13 +80,13 @@ func (s *Set) isIntact() bool {
 	return l == s.Children.level && l.members == nil && l.children.Load() == nil
 }
 
-// intact returns the packed form if s is intact.
+// intact returns the packed form, as peek does, if s is intact.
 func (s *Set) intact() (packed.Set, bool) {
 	switch {
 	case s.isZero():
 		return "", true
 	case s.isIntact():
-		return s.Members.level.content(), true
+		return s.Members.level.peek(), true
 	}
 	return "", false
 }
@@ -87,7 +95,7 @@ func (s *Set) intact() (packed.Set, bool) {
 type memberCursor struct {
 	entries packed.Cursor
 	run     []slot[struct{}]
-	runs    [][]slot[struct{}]
+	runs    []run[struct{}]
 }
 
 func (l *level) memberCursor() memberCursor {
@@ -102,7 +110,7 @@ func (l *level) memberCursor() memberCursor {
 
 func (c *memberCursor) next() (label packed.Label, ok bool) {
 	if len(c.run) == 0 && len(c.runs) > 0 {
-		c.run, c.runs = c.runs[0], c.runs[1:]
+		c.run, c.runs = c.runs[0].slots, c.runs[1:]
 	}
 	if len(c.run) > 0 {
 		label, c.run = c.run[0].label, c.run[1:]
@@ -138,7 +146,7 @@ func (l *level) findMember(label packed.Label) (packed.Label, bool) {
 		member, found := l.members.find(label)
 		return member.label, found
 	}
-	entry := l.content().Find(label)
+	entry := l.peek().Find(label)
 	return entry.Label, entry.Member
 }
 
@@ -151,7 +159,7 @@ func (l *level) findChild(label packed.Label) (packed.Label, child, bool) {
 		below, found := children.find(label)
 		return below.label, child{view: below.value}, found
 	}
-	entry := l.content().Find(label)
+	entry := l.peek().Find(label)
 	return entry.BelowLabel(), child{content: entry.Below}, entry.HasBelow
 }
 

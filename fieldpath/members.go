@@ -17,7 +17,7 @@ func (s *PathElementSet) Insert(pe PathElement) {
 	if s.level == nil {
 		s.level = new(level)
 	}
-	s.level.unpackMembers().place(pe.lastingLabel())
+	s.level.unpackMembers().place(&pe)
 }
 
 // Has reports whether pe is in the set.

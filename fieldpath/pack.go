@@ -4,16 +4,39 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
 
 // pack returns the present content of s.
 func (s *Set) pack() packed.Set {
+	switch {
+	case s.isZero():
+		return ""
+	case s.isIntact():
+		return s.Members.level.content()
+	}
+	return s.repack()
+}
+
+// peek is pack for a caller that keeps none of it.
+func (s *Set) peek() packed.Set {
 	if content, ok := s.intact(); ok {
 		return content
 	}
 	return s.repack()
+}
+
+// derive returns the result of an operation on what the operands gave to peek. An
+// operation may return an operand itself, which must then be made to last.
+func derive(result packed.Set, operands ...*Set) *Set {
+	for _, s := range operands {
+		if content, ok := s.intact(); ok && result != "" && unsafe.StringData(string(content)) == unsafe.StringData(string(result)) {
+			return newSet(s.pack())
+		}
+	}
+	return newSet(result)
 }
 
 // A snapshot is the packed form of a set that has unpacked parts. A caller who
@@ -38,17 +61,17 @@ type state struct {
 
 // What a level has unpacked can only grow, so a count of it tells.
 type levelState struct {
-	packed packed.Set
+	packed packed.Edition
 	stamp  int
 }
 
 func (s *Set) state() state {
 	now := state{set: *s}
 	if l := s.Members.level; l != nil {
-		now.members = levelState{l.packed, l.members.stamp()}
+		now.members = levelState{l.packed.Edition(), l.members.stamp()}
 	}
 	if l := s.Children.level; l != nil {
-		now.children = levelState{l.packed, l.children.Load().stamp()}
+		now.children = levelState{l.packed.Edition(), l.children.Load().stamp()}
 	}
 	return now
 }
@@ -120,15 +143,15 @@ func (s *Set) roughSize() int {
 			return len(last.content)
 		}
 	}
-	return len(s.pack())
+	return len(s.peek())
 }
 
-// packWithin returns a set that agrees with s at every label of scope. For a small
-// scope that takes no look at the rest of s.
+// packWithin returns, as peek does, a set that agrees with s at every label of scope.
+// For a small scope that takes no look at the rest of s.
 func (s *Set) packWithin(scope packed.Set) packed.Set {
 	const ratio = 16
 	if s.isIntact() || s.roughSize() < ratio*len(scope) {
-		return s.pack()
+		return s.peek()
 	}
 	out := packed.NewBuilder()
 	s.packWithinInto(out, scope)

@@ -20,7 +20,7 @@ type Set struct {
 
 // A set stays packed under Insert up to this many bytes. That makes small sets equal
 // under reflect.DeepEqual however they were built, which callers' tests rely on.
-const largestRepacked = 1 << 10
+const largestEdited = 8 << 10
 
 // Insert adds p, but not the paths that lead to it.
 func (s *Set) Insert(p Path) {
@@ -35,7 +35,7 @@ func (s *Set) Insert(p Path) {
 		s, p = s.Children.Descend(p[0]), p[1:]
 	}
 	if s.staysPacked() {
-		s.Members.level.packed = withPath(s.Members.level.packed, p)
+		s.Members.level.insertPacked(p)
 	} else {
 		s.Members.Insert(p[0])
 	}
@@ -43,16 +43,26 @@ func (s *Set) Insert(p Path) {
 
 func (s *Set) staysPacked() bool {
 	l := s.Members.level
-	return l != nil && s.isIntact() && l.pile == nil && len(l.packed) < largestRepacked
+	return l != nil && s.isIntact() && l.pile == nil && len(l.packed) < largestEdited
 }
 
-func withPath(content packed.Set, p Path) packed.Set {
-	var room labelRoom
-	labels, text := slices.Grow(make([]packed.Label, 0, 8), len(p))[:len(p)], room[:0]
+func (l *level) insertPacked(p Path) {
+	var labels [16]packed.Label
+	if len(p) > len(labels) {
+		long := make([]packed.Label, len(p))
+		for i := range p {
+			long[i], _ = p[i].label(nil)
+		}
+		l.packed.Insert(long)
+		return
+	}
+	// Nothing here may reach the heap, or each Insert would allocate.
+	var room [2 * len(labelRoom{})]byte
+	text := room[:0]
 	for i := range p {
 		labels[i], text = p[i].label(text)
 	}
-	return packed.With(content, labels)
+	l.packed.Insert(labels[:len(p)])
 }
 
 // Has reports whether p is a member.
@@ -69,7 +79,11 @@ func (s *Set) Has(p Path) bool {
 		}
 		children := s.Children.level.children.Load()
 		if children == nil {
-			return packedHas(s.Children.level.content(), p, room[:0])
+			content := s.Children.level.peek()
+			if s.Children.level.isView {
+				content.Prefetch() // It lies apart from its parent, so it is seldom in the cache.
+			}
+			return packedHas(content, p, room[:0])
 		}
 		label, _ := p[0].label(room[:0])
 		s, _ = children.get(label)
@@ -118,25 +132,25 @@ func (s *Set) Empty() bool {
 // Copy returns an independent set of the same paths.
 func (s *Set) Copy() *Set {
 	// A view points into its parent's bytes, which the copy should not keep alive.
-	return newSet(packed.Set(strings.Clone(string(s.pack()))))
+	return newSet(packed.Set(strings.Clone(string(s.peek()))))
 }
 
 // Equals reports whether the sets have the same members.
-func (s *Set) Equals(s2 *Set) bool { return packed.Equal(s.pack(), s2.pack()) }
+func (s *Set) Equals(s2 *Set) bool { return packed.Equal(s.peek(), s2.peek()) }
 
 // Intersection returns the paths that are in both sets.
 func (s *Set) Intersection(s2 *Set) *Set {
 	if s.roughSize() > s2.roughSize() {
-		right := s2.pack()
-		return newSet(packed.Intersection(s.packWithin(right), right))
+		right := s2.peek()
+		return derive(packed.Intersection(s.packWithin(right), right), s)
 	}
 	return s.against(s2, packed.Intersection)
 }
 
 // against applies an operation that looks at s2 only where s has paths.
 func (s *Set) against(s2 *Set, operation func(a, b packed.Set) packed.Set) *Set {
-	left := s.pack()
-	return newSet(operation(left, s2.packWithin(left)))
+	left := s.peek()
+	return derive(operation(left, s2.packWithin(left)), s)
 }
 
 // Difference returns the paths of s that are not in s2. Only equal paths cancel:
@@ -148,7 +162,7 @@ func (s *Set) Difference(s2 *Set) *Set { return s.against(s2, packed.Difference)
 func (s *Set) RecursiveDifference(s2 *Set) *Set { return s.against(s2, packed.RecursiveDifference) }
 
 // Leaves returns the members that no other member continues.
-func (s *Set) Leaves() *Set { return newSet(packed.Leaves(s.pack())) }
+func (s *Set) Leaves() *Set { return derive(packed.Leaves(s.peek()), s) }
 
 // EnsureNamedFieldsAreMembers returns s with every declared field on the way to
 // a member added. List items and undeclared keys of maps are not added.

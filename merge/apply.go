@@ -26,6 +26,7 @@ type outcome struct {
 	object  *typed.TypedValue
 	sound   bool
 	differs bool // from the live object; if false, it still may
+	same    bool // as the live object; if false, it still may be
 }
 
 // apply is defined as: merge, prune in steps (prune.go), compare the whole result
@@ -46,6 +47,7 @@ type outcome struct {
 //	                        version, and no empty associative list
 //	build no object         sound, unchanged, and either of the above       apply,
 //	                        finds nothing to prune                          keepsAllOfLive
+//	compare nothing         sound, unchanged, and the first short cut       mergeAndPrune
 //	compare only what       the result is sound: both objects are, and      apply
 //	others own, in the      it was not pruned in steps
 //	top-level fields that
@@ -74,12 +76,16 @@ func (r *request) apply(config *typed.TypedValue, force bool) (*typed.TypedValue
 
 	after := walk.ObjectOf(result.object).Node
 	var touched changes
-	if result.sound {
+	switch {
+	case result.same:
+	case result.sound:
 		// Only changes to what others own have any effect.
 		scope := walk.Scope{Paths: r.othersAt(r.version), Applied: a.wanted.Node, Prunable: a.suspects}
 		touched = r.trackedChanges(walk.CompareWithin(a.live.Node, after, a.live.Type, scope), r.version)
-	} else if touched, err = r.changesAt(r.version, r.live, result.object); err != nil {
-		return nil, err
+	default:
+		if touched, err = r.changesAt(r.version, r.live, result.object); err != nil {
+			return nil, err
+		}
 	}
 	if err := r.settle(result.object, touched, force); err != nil {
 		return nil, err
@@ -157,12 +163,13 @@ func (r *request) mergeAndPrune(a *application) (outcome, error) {
 		return outcome{}, err
 	}
 	if r.last.set.IsEmpty() || a.sound && r.prunesNothing(a) {
-		return outcome{typeLike(r.live, merged.Data), a.sound, a.sound && !a.survey.Unchanged}, nil
+		object, unchanged := typeLike(r.live, merged.Data), a.survey.Unchanged
+		return outcome{object: object, sound: a.sound, differs: a.sound && !unchanged, same: a.sound && unchanged}, nil
 	}
 	if paths, ok := r.abandoned(a, datum.Of(merged.Data), merged.HasEmptyList); ok {
 		pruned := walk.RemoveInPlace(merged.Data, a.live.Type, paths)
 		// If the apply is regular, all that it prunes was in the live object.
-		return outcome{typeLike(r.live, pruned), true, a.survey.Regular && paths != ""}, nil
+		return outcome{object: typeLike(r.live, pruned), sound: true, differs: a.survey.Regular && paths != ""}, nil
 	}
 	pruned, err := r.pruneInSteps(typeLike(r.live, merged.Data))
 	if err != nil {

@@ -24,7 +24,7 @@ func (r *request) retireAndMerge(a *application) (outcome, error) {
 	}
 	// What a converter returns has not been validated.
 	sound := a.sound && (base == r.live || r.last.live == r.live)
-	return outcome{typeLike(r.live, merged.Data), sound, sound && base == r.live && !a.survey.Unchanged}, nil
+	return outcome{object: typeLike(r.live, merged.Data), sound: sound, differs: sound && base == r.live && !a.survey.Unchanged}, nil
 }
 
 // retire returns the live object without what the caller has given up. It works

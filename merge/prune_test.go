@@ -1,7 +1,10 @@
 package merge_test
 
 import (
+	"slices"
 	"testing"
+
+	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/fixture"
@@ -43,5 +46,44 @@ func TestAnItemStaysIfAnotherTakesItsKeyWhilePruning(t *testing.T) {
 	builder := merge.UpdaterBuilder{Converter: convertFunc(nil)}
 	if changed, _, err := builder.BuildUpdater().Apply(live, manifest, "v1", managers, "A", false); changed != nil || err != nil {
 		t.Errorf("changed: %t, error: %v", changed != nil, err)
+	}
+}
+
+// The definition tries every order. What it restores beyond the owned fields is an
+// accident: an item that has lost its key passes for another.
+func TestStoppingAtAGoodOrderOfVersionsLosesNothingThatIsOwned(t *testing.T) {
+	ordersDiffer := 0
+	for seed, g := range random.Seeds(*histories) {
+		root := g.Type()
+		objectType := must(typed.NewParser(typed.YAMLObject(root.SchemaText()))).Type(random.RootType)
+		updater, whole := &merge.Updater{Converter: convertFunc(nil)}, g.Manifest(root)
+		live, config := must(objectType.FromUnstructured(whole)), must(objectType.FromUnstructured(g.Manifest(root)))
+		managers := fieldpath.ManagedFields{"caller": fieldpath.NewVersionedSet(must(live.ToFieldSet()), "v1", true)}
+		ownedByOthers := fieldpath.NewSet()
+		for _, version := range []fieldpath.APIVersion{"v2", "v3", "v4"} {
+			owned := fieldpath.NewSet()
+			for path := range managers["caller"].Set().All() {
+				if g.OneIn(3) {
+					owned.Insert(path)
+					ownedByOthers.Insert(path)
+				}
+			}
+			managers[string(version)] = fieldpath.NewVersionedSet(owned, version, false)
+		}
+		chosen, byOrder := updater.Restored(live, config, "v1", managers, "caller")
+		if len(byOrder) == 0 {
+			continue
+		}
+		bySize := func(a, b *fieldpath.Set) int { return a.Size() - b.Size() }
+		best := slices.MaxFunc(byOrder, bySize)
+		if lost := best.Intersection(ownedByOthers).Difference(chosen); !lost.Empty() {
+			t.Errorf("seed %d: another order restores\n%v", seed, lost)
+		}
+		if slices.MinFunc(byOrder, bySize).Size() < best.Size() {
+			ordersDiffer++
+		}
+	}
+	if ordersDiffer == 0 {
+		t.Error("the order never mattered")
 	}
 }

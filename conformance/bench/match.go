@@ -55,6 +55,14 @@ func (m match) cell(name string, earlier []report.Cell) (report.Cell, error) {
 	if err := m.interleave(turns, budget); err != nil {
 		return cell, err
 	}
+	if isSingle := cell.Group() == "operation" || cell.Group() == "reference"; isSingle && cell.IsClose() {
+		// Their target is 1×, for each cell by itself.
+		for range 7 {
+			if err := m.interleave(turns, budget); err != nil {
+				return cell, err
+			}
+		}
+	}
 	if err := m.profile(&cell); err != nil || !hasFloors {
 		return cell, err
 	}
@@ -101,9 +109,10 @@ func (m match) interleave(turns []turn, budget time.Duration) error {
 		}
 		turns[i].request.Times = times
 	}
+	spent := map[*worker.Cost]time.Duration{}
 	for range m.rounds {
 		for _, t := range turns {
-			if t.total.CPU > 4*budget {
+			if spent[t.total] > 4*budget {
 				continue // One operation is longer than a round.
 			}
 			reply, err := t.side.do(t.request)
@@ -111,6 +120,7 @@ func (m match) interleave(turns []turn, budget time.Duration) error {
 				return err
 			}
 			t.total.Add(reply.Cost)
+			spent[t.total] += reply.Cost.CPU
 		}
 		slices.Reverse(turns)
 	}

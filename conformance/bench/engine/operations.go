@@ -22,25 +22,48 @@ type operands struct {
 	fieldsV1      []byte
 }
 
-func newOperands(objectType typed.ParseableType, object map[string]any, store storage) *operands {
+// A setSource is one of the ways in which callers come by a set.
+type setSource struct {
+	name  string
+	build func(paths ...fieldpath.Path) *fieldpath.Set
+}
+
+var setSources = []setSource{{"fieldsv1", throughFieldsV1}, {"inserted", inserted}, {"new-set", fieldpath.NewSet}}
+
+func throughFieldsV1(paths ...fieldpath.Path) *fieldpath.Set {
+	return readSet(worker.Must(fieldpath.NewSet(paths...).ToJSON()))
+}
+
+func inserted(paths ...fieldpath.Path) *fieldpath.Set {
+	set := fieldpath.NewSet()
+	for _, p := range paths {
+		set.Insert(p)
+	}
+	return set
+}
+
+// pathsOf returns paths that share nothing with those of another call.
+func pathsOf(set *fieldpath.Set, keep func(position int) bool) (paths []fieldpath.Path) {
+	position := 0
+	for p := range readSet(worker.Must(set.ToJSON())).All() {
+		if keep(position) {
+			paths = append(paths, p.Copy())
+		}
+		position++
+	}
+	return paths
+}
+
+func newOperands(objectType typed.ParseableType, object map[string]any, store storage, source setSource) *operands {
 	relabelled := workload.Fresh(object)
 	workload.SetLabel(relabelled, "example.com/release", "42")
-	o := &operands{objectType: objectType, object: store(object, nil), some: fieldpath.NewSet(), others: fieldpath.NewSet()}
+	o := &operands{objectType: objectType, object: store(object, nil)}
 	o.before, o.after = asTyped(objectType, o.object), asTyped(objectType, store(relabelled, nil))
-	o.all = worker.Must(o.before.ToFieldSet())
-	o.fieldsV1 = worker.Must(o.all.ToJSON())
-	o.allAgain = readSet(o.fieldsV1)
-	for leaf := range o.all.Leaves().All() {
-		if len(o.paths)%3 != 0 {
-			o.some.Insert(leaf.Copy())
-		}
-		if len(o.paths)%3 != 1 {
-			o.others.Insert(leaf.Copy())
-		}
-		o.paths = append(o.paths, leaf.Copy())
-	}
-	// Sets reach a server as FieldsV1, and share nothing with each other.
-	o.some, o.others = readSet(worker.Must(o.some.ToJSON())), readSet(worker.Must(o.others.ToJSON()))
+	all, every := worker.Must(o.before.ToFieldSet()), func(int) bool { return true }
+	o.fieldsV1, o.paths = worker.Must(all.ToJSON()), pathsOf(all.Leaves(), every)
+	o.all, o.allAgain = source.build(pathsOf(all, every)...), source.build(pathsOf(all, every)...)
+	o.some = source.build(pathsOf(all.Leaves(), func(i int) bool { return i%3 != 0 })...)
+	o.others = source.build(pathsOf(all.Leaves(), func(i int) bool { return i%3 != 1 })...)
 	return o
 }
 
@@ -65,7 +88,8 @@ var setOperations = []operation{
 	{"recursive-difference", func(o *operands) any { return o.all.RecursiveDifference(o.some) }},
 	{"leaves", func(o *operands) any { return o.all.Leaves() }},
 	{"equals", func(o *operands) any { return o.all.Equals(o.allAgain) }},
-	{"new-set", func(o *operands) any { return fieldpath.NewSet(o.paths...) }},
+	{"size", func(o *operands) any { return o.all.Size() }},
+	{"copy", func(o *operands) any { return o.all.Copy() }},
 	{"has", func(o *operands) any {
 		found := 0
 		for _, p := range o.paths {
@@ -75,13 +99,21 @@ var setOperations = []operation{
 		}
 		return found
 	}},
-	{"iterate", func(o *operands) any {
-		elements := 0
-		o.all.Iterate(func(p fieldpath.Path) { elements += len(p) })
-		return elements
-	}},
-	{"read-fieldsv1", func(o *operands) any { return readSet(o.fieldsV1) }},
+	{"iterate", func(o *operands) any { return countElements(o.all) }},
 	{"write-fieldsv1", func(o *operands) any { return worker.Must(o.all.ToJSON()) }},
+}
+
+// buildingOperations start from no set.
+var buildingOperations = []operation{
+	{"new-set", func(o *operands) any { return fieldpath.NewSet(o.paths...) }},
+	{"insert", func(o *operands) any { return inserted(o.paths...) }},
+	{"read-fieldsv1", func(o *operands) any { return readSet(o.fieldsV1) }},
+	{"read-and-iterate", func(o *operands) any { return countElements(readSet(o.fieldsV1)) }},
+}
+
+func countElements(set *fieldpath.Set) (elements int) {
+	set.Iterate(func(p fieldpath.Path) { elements += len(p) })
+	return elements
 }
 
 func operationCells() []worker.Cell {
@@ -94,16 +126,23 @@ func operationCells() []worker.Cell {
 			}})
 		}
 	}
-	all := slices.Concat(valueOperations, setOperations)
-	add("tiny", all, func() *operands {
+	addAll := func(input string, prepare func(setSource) *operands) {
+		add(input, slices.Concat(valueOperations, buildingOperations), func() *operands { return prepare(setSources[0]) })
+		for _, source := range setSources {
+			add(path.Join(input, source.name), setOperations, func() *operands { return prepare(source) })
+		}
+	}
+	addAll("tiny", func(source setSource) *operands {
 		configMap := map[string]any{"metadata": map[string]any{"name": "settings"}, "data": map[string]any{"mode": "on"}}
-		return newOperands(builtinParser().Type("io.k8s.api.core.v1.ConfigMap"), configMap, asUnstructured)
+		return newOperands(builtinParser().Type("io.k8s.api.core.v1.ConfigMap"), configMap, asUnstructured, source)
 	})
 	for _, object := range []workload.Object{workload.Pod, workload.Prometheus} {
-		add(object.Name, all, func() *operands { return newOperands(typeOf(object), object.Load(), asUnstructured) })
+		addAll(object.Name, func(source setSource) *operands {
+			return newOperands(typeOf(object), object.Load(), asUnstructured, source)
+		})
 	}
 	add("pod-struct", valueOperations, func() *operands {
-		return newOperands(typeOf(workload.Pod), workload.Pod.Load(), asStruct(workload.Pod))
+		return newOperands(typeOf(workload.Pod), workload.Pod.Load(), asStruct(workload.Pod), setSources[0])
 	})
 	return cells
 }

@@ -3,7 +3,7 @@
 //
 //	go run ./bench/publish results.json
 //
-// The page gets the summary and the adopter's tables; the benchmark prints the
+// The page gets the summary and three tables; the benchmark prints the
 // others. Results beside v7 fill a table of their own and leave the rest alone.
 package main
 
@@ -43,14 +43,14 @@ func publish(resultsFile, docs string) error {
 		return fmt.Errorf("%s: %w", resultsFile, err)
 	}
 	page := filepath.Join(docs, "performance.md")
-	if strings.HasPrefix(results.Peer, "v7") {
+	if results.IsBesideV7() {
 		return fill(page, map[string]string{"v7": results.Summary()})
 	}
 	chart, err := results.Chart()
 	if err != nil {
 		return fmt.Errorf("%s: %w", resultsFile, err)
 	}
-	if err := fill(page, map[string]string{"summary": results.Summary(), "adopter": results.AdopterTables()}); err != nil {
+	if err := fill(page, map[string]string{"summary": results.Summary(), "adopter": results.AdopterTables(), "object": results.ObjectTable()}); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(docs, "performance.svg"), []byte(chart), 0o644)

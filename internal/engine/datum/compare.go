@@ -108,6 +108,9 @@ func (c *comparer) equalMaps(a, b Node) bool {
 	left, leftOK := a.raw.(map[string]any)
 	right, rightOK := b.raw.(map[string]any)
 	if !leftOK || !rightOK {
+		if equal, decided := c.equalYAMLMaps(a, b); decided {
+			return equal
+		}
 		return Zip(a, b, func(_ string, l, r Node) bool { return c.equal(l, r) })
 	}
 	// Large atomic values spend all their time in this loop.
@@ -129,6 +132,34 @@ func (c *comparer) equalMaps(a, b Node) bool {
 		}
 	}
 	return true
+}
+
+// equalYAMLMaps decides for two maps from a YAML parser whose keys are all strings,
+// so that no two of them can spell one name.
+func (c *comparer) equalYAMLMaps(a, b Node) (equal, decided bool) {
+	left, leftOK := a.raw.(map[any]any)
+	right, rightOK := b.raw.(map[any]any)
+	if !leftOK || !rightOK || len(left) != len(right) {
+		return false, false
+	}
+	var room [SmallMap][2]any
+	pairs := room[:0]
+	for key, l := range left {
+		r, ok := right[key]
+		if _, isText := key.(string); !ok || !isText {
+			return false, false
+		}
+		if pairs = append(pairs, [2]any{l, r}); len(pairs) == len(left) {
+			break // spares the search for one more
+		}
+	}
+	// Values come last, or giving up would compare them twice at every level.
+	for _, pair := range pairs {
+		if !c.equal(Of(pair[0]), Of(pair[1])) {
+			return false, true
+		}
+	}
+	return true, true
 }
 
 func (c *comparer) compare(a, b Node) int {

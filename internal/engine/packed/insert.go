@@ -1,8 +1,7 @@
 package packed
 
-// With returns s with one more path, which must not be empty. A label that s has
-// already keeps its spelling.
-func With(s Set, path []Label) Set {
+// with is the definition of [Editable.Insert]. It builds a new set.
+func with(s Set, path []Label) Set {
 	out := NewBuilder()
 	out.with(s, path)
 	return out.FinishAs(s)
@@ -51,8 +50,13 @@ func (b *Builder) addEntries(entries string) {
 	start := len(b.buf)
 	b.buf = append(b.buf, entries...)
 	b.buf[start] &^= flagIndexed
-	for ; entries != ""; b.count++ {
+	b.count += countEntries(entries)
+}
+
+func countEntries(entries string) (count int) {
+	for ; entries != ""; count++ {
 		_, rest := cutLabel(entries)
 		_, entries = cutBelow(entries[0], rest)
 	}
+	return count
 }

@@ -1,7 +1,5 @@
 package packed
 
-import "sort"
-
 // A seeker finds the entries of a level for labels that come in order. Each
 // entry is found at most once.
 type seeker struct {
@@ -35,10 +33,7 @@ func (s *seeker) skipBefore(label Label) {
 	if offsets == "" {
 		return
 	}
-	i := sort.Search(len(offsets)/4, func(i int) bool {
-		found, _ := cutLabel(entries[uint32At(offsets, 4*i):])
-		return found.Compare(label) >= 0
-	})
+	i, _ := search(entries, offsets, label)
 	if 4*i == len(offsets) {
 		s.rest = ""
 	} else if rest := entries[uint32At(offsets, 4*i):]; len(rest) < len(s.rest) {

@@ -5,6 +5,8 @@
 // operation leaves alone is copied or compared as bytes.
 package packed
 
+import "runtime"
+
 // A Set is one level of a tree of paths: its entries in label order. The empty
 // string is the empty set. An entry is
 //
@@ -135,23 +137,30 @@ func (s Set) Step(label Label) (below Set, member bool) {
 	return below, entry[0]&flagMember != 0
 }
 
+// Prefetch loads a small set that has an index into the processor's cache all at
+// once. A binary search would wait for one line after another.
+func (s Set) Prefetch() {
+	const line, most = 64, 4 << 10
+	if s == "" || len(s) > most || s[0]&flagIndexed == 0 {
+		return
+	}
+	var sum byte
+	for i := line; i < len(s); i += line {
+		sum += s[i]
+	}
+	runtime.KeepAlive(sum)
+}
+
 // seek returns the level's bytes from the entry of label on, or nothing.
 func (s Set) seek(label Label) string {
 	entries, offsets := s.split()
-	for low, high := 0, len(offsets)/4; low < high; {
-		middle := (low + high) / 2
-		entry := entries[uint32At(offsets, 4*middle):]
-		found, _ := cutLabel(entry)
-		switch order := found.Compare(label); {
-		case order == 0:
-			return entry
-		case order < 0:
-			low = middle + 1
-		default:
-			high = middle
+	if offsets != "" {
+		if position, found := search(entries, offsets, label); found {
+			return entries[uint32At(offsets, 4*position):]
 		}
+		return ""
 	}
-	for offsets == "" && entries != "" {
+	for entries != "" {
 		found, rest := cutLabel(entries)
 		// Equal labels have one length, since all numbers have, unless a key has references.
 		if (len(found.Text) == len(label.Text) || label.Kind == KeyLabel) && found.Equal(label) {
@@ -160,6 +169,23 @@ func (s Set) seek(label Label) string {
 		_, entries = cutBelow(entries[0], rest)
 	}
 	return ""
+}
+
+// search returns the position that label has, or would have, in a level with an index.
+func search(entries, offsets string, label Label) (position int, found bool) {
+	for end := len(offsets) / 4; position < end; {
+		middle := (position + end) / 2
+		other, _ := cutLabel(entries[uint32At(offsets, 4*middle):])
+		switch order := other.Compare(label); {
+		case order == 0:
+			return middle, true
+		case order < 0:
+			position = middle + 1
+		default:
+			end = middle
+		}
+	}
+	return position, false
 }
 
 // cutBelow takes the part of an entry that follows its label.

@@ -11,11 +11,19 @@ import (
 //
 // Of entries with one label, any makes it a member, and the last that has
 // something below supplies that.
-func (b *Builder) FinishUnsorted() Set {
+func (b *Builder) FinishUnsorted() Set { return b.sortAndFinish(sorting{}) }
+
+// FinishJoining is FinishUnsorted, but joins what lies below entries with one label.
+func (b *Builder) FinishJoining() Set { return b.sortAndFinish(sorting{joins: true}) }
+
+// sorting says how to treat what lies below the drafts.
+type sorting struct{ joins, isSorted bool }
+
+func (b *Builder) sortAndFinish(how sorting) Set {
 	b.index(0)
 	b.buf, b.unsorted, b.count = slices.Grow(b.unsorted[:0], len(b.buf)), b.buf, 0
 	b.addDrafts(Set(jsonwire.View(b.unsorted)))
-	b.addSorted(0, false)
+	b.addSorted(0, how)
 	return b.Finish()
 }
 
@@ -34,7 +42,7 @@ func UnionOf(sets []Set) Set {
 	for _, set := range sets {
 		out.addDrafts(set)
 	}
-	out.addSorted(0, true)
+	out.addSorted(0, sorting{joins: true, isSorted: true})
 	return out.Finish()
 }
 
@@ -57,9 +65,8 @@ func (b *Builder) addDrafts(level Set) {
 	}
 }
 
-// addSorted writes and pops the drafts from base on. With joining, what lies
-// below equal labels is joined; without, it is sorted too, and the last wins.
-func (b *Builder) addSorted(base int, joining bool) {
+// addSorted writes and pops the drafts from base on.
+func (b *Builder) addSorted(base int, how sorting) {
 	end := len(b.drafts)
 	slices.SortFunc(b.drafts[base:], func(x, y draft) int {
 		if order := x.label.Compare(y.label); order != 0 {
@@ -76,18 +83,18 @@ func (b *Builder) addSorted(base int, joining bool) {
 				filled++
 			}
 		}
-		if filled == 0 || filled == 1 && joining {
+		if filled == 0 || filled == 1 && how.isSorted {
 			b.Add(&entry)
 			continue
 		}
-		for j := first; joining && j < i; j++ {
+		for j := first; how.joins && j < i; j++ {
 			b.addDrafts(b.drafts[j].below)
 		}
-		if !joining {
+		if !how.joins {
 			b.addDrafts(entry.Below)
 		}
 		mark := b.Open(entry.Label)
-		b.addSorted(end, joining)
+		b.addSorted(end, how)
 		b.Close(mark, entry.Member)
 	}
 	clear(b.drafts[base:])

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -60,9 +59,11 @@ var (
 // columns are aligned, so it reads as well in a terminal.
 func (r Results) Markdown() string { return r.tables(Groups...) + "### Targets\n\n" + r.Summary() }
 
-// AdopterTables returns the tables that the manual shows: those of Kubernetes'
-// own code, built with and without the drop-in.
+// AdopterTables returns the tables of Kubernetes' own code, built with and without the drop-in.
 func (r Results) AdopterTables() string { return r.tables("fieldmanager", "server") }
+
+// ObjectTable returns the table of package managedfields.
+func (r Results) ObjectTable() string { return r.tables("object") }
 
 // tables returns a table for each of these groups that was run.
 func (r Results) tables(groups ...string) string {
@@ -80,7 +81,7 @@ func (r Results) tables(groups ...string) string {
 	}
 	section("Requests", "request", timeColumns, allocColumns, floorColumns)
 	section("Requests on Go structs", "struct", timeColumns, allocColumns, floorColumns)
-	section("Whole objects", "object", timeColumns, allocColumns)
+	section("managedfields.Server beside FieldManager", "object", timeColumns, allocColumns)
 	section("apimachinery's FieldManager", "fieldmanager", timeColumns, ceilingColumns, allocColumns)
 	section("A real server", "server", timeColumns)
 	section("Parsing the built-in schema", "parser", timeColumns, allocColumns)
@@ -98,18 +99,21 @@ func (r Results) tables(groups ...string) string {
 func (r Results) Summary() string {
 	rows := [][]string{{"Benchmark", "Measured", "Target", "Result", "Basis"}}
 	for _, v := range r.verdicts() {
-		unit := cmp.Or(v.unit, "×")
-		target, result := fmt.Sprintf("at least %g%s", v.target, unit), "met"
-		if v.atMost {
-			target = fmt.Sprintf("at most %g%s", v.target, unit)
+		unit, bound, result := "×", "at least", "met"
+		if v.name == peakMemory {
+			unit = " MiB"
+		}
+		if v.over == highest {
+			bound = "at most"
 		}
 		if !v.met() {
 			result = "MISSED"
 		}
-		if v.target == 0 {
-			target, result = "none", ""
+		limit := fmt.Sprintf("%s %g%s", bound, v.limit, unit)
+		if v.limit == 0 {
+			limit, result = "none", ""
 		}
-		rows = append(rows, []string{v.name, scaled(v.figure, math.Inf(1), unit), target, result, strings.TrimPrefix(v.note, "; ")})
+		rows = append(rows, []string{v.name, scaled(v.measured, math.Inf(1), unit), limit, result, v.basis})
 	}
 	return fmt.Sprintf("%s\nBeside structured-merge-diff %s, on %s.\n", table(rows, 1), r.Peer, r.Machine)
 }

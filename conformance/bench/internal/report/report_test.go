@@ -23,19 +23,23 @@ func TestVerdicts(t *testing.T) {
 		{Name: "scale/map/update/1000", Ours: cost(10, 14)},
 		{Name: "scale/nesting/update/1000", Ours: cost(1000, 1000)},
 		{Name: "scale/nesting/update/9000", Ours: cost(81000, 9000)},
+		{Name: "operation/pod/iterate", Peer: cost(1, 0), Ours: cost(4, 0)},
+		{Name: "operation/pod/brand-new", Peer: cost(1, 0), Ours: cost(2, 0)},
 		{Name: "command/owners", Ours: worker.Cost{Ops: 2, PeakMemory: 60 << 20}},
 	}}
 	summary := strings.Join(strings.Fields(results.Summary()), " ")
 	for _, row := range []string{
-		"| Request: faster | 12.0× | at least 10× | met | geometric mean of 2 |",
-		"| Request: fewer allocations | 1.00× | at least 20× | MISSED |",
-		"| Request, slowest cell: faster | 2.00× | at least 3× | MISSED | worst of 2: pod/update |",
+		"| Request: faster | 12.0× | at least 13× | MISSED | geometric mean of 2 |",
+		"| Request: fewer allocations | 1.00× | at least 100× | MISSED |",
+		"| Request, slowest cell: faster | 2.00× | at least 6× | MISSED | worst of 2: pod/update |",
 		"| Unchanged re-apply: faster | 72.0× | at least 20× | met |",
 		"| FieldManager Update, structs: faster | 4.00× | at least 3× | met | ceiling 8.00× |",
 		// Quadratic over a ninefold step reads as it would over a tenfold one.
 		"| Ten times the input: time | 100× | at most 25× | MISSED | worst of 2: nesting/update/9000 |",
 		"| Ten times the input: memory | 14.0× | at most 13× | MISSED | worst of 2: map/update/1000 |",
-		"| owners on 20,000 objects: peak memory | 60.0 MiB | at most 150 MiB | met |",
+		"| Peak memory on a JSON List of 20,000 objects | 60.0 MiB | at most 150 MiB | met |",
+		"| Set.Iterate alone: faster | 0.25× | none | | worst of 1: pod/iterate |",
+		"| Any other operation: faster | 0.50× | at least 1× | MISSED | worst of 1: pod/brand-new |",
 	} {
 		if !strings.Contains(summary, row) {
 			t.Errorf("the summary lacks %s\n%s", row, results.Summary())
@@ -44,8 +48,8 @@ func TestVerdicts(t *testing.T) {
 	if strings.Contains(summary, "NewParser") {
 		t.Error("the summary judges a target that was not measured")
 	}
-	if got := results.Missed(); got != 4 {
-		t.Errorf("Missed() = %d, want 4", got)
+	if got := results.Missed(); got != 6 {
+		t.Errorf("Missed() = %d, want 6", got)
 	}
 }
 

@@ -27,6 +27,9 @@ type Results struct {
 	Cells   []Cell
 }
 
+// IsBesideV7 reports whether the peer is v7 of the reference, and not v6.
+func (r Results) IsBesideV7() bool { return strings.HasPrefix(r.Peer, "v7") }
+
 // Machine is where a run was made.
 type Machine struct {
 	Processor, System, Go string
@@ -68,6 +71,9 @@ func (c Cell) Group() string {
 }
 
 func (c Cell) shortName() string { return strings.TrimPrefix(c.Name, c.Group()+"/") }
+
+// IsClose reports whether the two sides are so close that noise could swap them.
+func (c Cell) IsClose() bool { return speedup(c) > 1/1.3 && speedup(c) < 1.3 }
 
 // Figures for one operation. They are NaN for what was not measured.
 func cpu(c worker.Cost) float64       { return float64(c.CPU) / float64(c.Ops) }

@@ -7,25 +7,87 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 )
 
-// verdict sets a figure beside its target.
+// A target judges one figure of the cells whose names match a pattern.
+type target struct {
+	name, pattern string
+	figure        func(Cell) float64
+	over          summary
+	// limit is 0 for cells that are exempt.
+	limit float64
+}
+
+// A summary makes one figure of those of several cells.
+type summary int
+
+const (
+	mean    summary = iota // geometric; it must reach the limit
+	lowest                 // must reach the limit
+	highest                // must not pass the limit
+)
+
+// otherCells is the pattern of all cells that no other target matches, so that a
+// new cell cannot escape.
+const otherCells = ""
+
+// peakMemory names the one target that is no ratio.
+const peakMemory = "Peak memory on a JSON List of 20,000 objects"
+
+func (r Results) targets() []target {
+	const apply = "(first-apply|unchanged|changed)"
+	if r.IsBesideV7() {
+		return []target{
+			{"Request: faster", "request/.*", speedup, mean, 11},
+			{"Request: fewer allocations", "request/.*", fewerAllocs, mean, 0},
+			{"Request, slowest cell: faster", "request/.*", speedup, lowest, 0},
+			{"Request on structs: faster", "struct/.*", speedup, mean, 0},
+			{"NewParser: faster", "parser/.*", speedup, mean, 0},
+		}
+	}
+	return []target{
+		{"Request: faster", "request/.*", speedup, mean, 13},
+		{"Request: fewer allocations", "request/.*", fewerAllocs, mean, 100},
+		{"Request, slowest cell: faster", "request/.*", speedup, lowest, 6},
+		{"Unchanged re-apply: faster", "request/(pod|deployment|node)/unchanged", speedup, lowest, 20},
+		{"Request on structs: faster", "struct/.*", speedup, mean, 6},
+		{"Server.Apply: faster than FieldManager", "object/apply/.*", speedup, mean, 4},
+		{"Server.Apply, slowest cell: faster", "object/apply/.*", speedup, lowest, 1},
+		{"Server.Update: faster than FieldManager", "object/update/.*", speedup, mean, 1.5},
+		{"Server.PlanApply: faster than FieldManager", "object/plan/.*", speedup, mean, 1.5},
+		{"FieldManager Apply, unstructured: faster", "fieldmanager/unstructured/.*/" + apply, speedup, mean, 6},
+		{"FieldManager Update, unstructured: faster", "fieldmanager/unstructured/.*/update", speedup, mean, 4},
+		{"FieldManager Apply, structs: faster", "fieldmanager/struct/.*/" + apply, speedup, mean, 3},
+		{"FieldManager Update, structs: faster", "fieldmanager/struct/.*/update", speedup, mean, 3},
+		{"Real server: less CPU time per apply", "server/.*", speedup, mean, 0},
+		{"NewParser: faster", "parser/.*", speedup, mean, 2},
+		{"The reference's own benchmarks: faster", "reference/.*", speedup, lowest, 1},
+		{"Reading a set and iterating it: faster", "operation/.*/read-and-iterate", speedup, mean, 2},
+		{"Set.Iterate alone: faster", "operation/.*/iterate", speedup, lowest, 0},
+		{"Any other operation: faster", otherCells, speedup, lowest, 1},
+		{"Ten times the input: time", "scale/.*", r.timeGrowth, highest, 25},
+		{"Ten times the input: memory", "scale/.*", r.memoryGrowth, highest, 13},
+		{fmt.Sprintf("Throughput on %d cores", r.Machine.Cores), "cores/.*", coreGain, lowest, 0.75 * float64(r.Machine.Cores)},
+		{"Retained heap, to the reference's plus 1 KiB", "retained/.*", pinned, highest, 2},
+		{"Start-up: faster than kubectl version --client", "startup/.*", speedup, mean, 1},
+		{"apply on 2,000 objects: faster than " + Baseline, "command/apply", speedup, mean, 2},
+		{peakMemory, "command/(owners|managers)", peakMiB, highest, 150},
+	}
+}
+
+// A verdict is what was measured for a target.
 type verdict struct {
-	name   string
-	figure float64
-	// target is 0 for a figure that has none.
-	target float64
-	atMost bool
-	note   string
-	// unit is empty for a ratio.
-	unit string
+	target
+	measured float64
+	basis    string
 }
 
 func (v verdict) met() bool {
-	if v.atMost {
-		return v.figure <= v.target
+	if v.over == highest {
+		return v.measured <= v.limit
 	}
-	return v.figure >= v.target
+	return v.measured >= v.limit
 }
 
 // Missed counts the targets that were measured and not met.
@@ -40,66 +102,46 @@ func (r Results) Missed() int {
 }
 
 // verdicts judges every target for which some cell was run.
-func (r Results) verdicts() []verdict {
-	var verdicts []verdict
-	mean := func(name, pattern string, figure func(Cell) float64, target float64) {
-		cells := r.matching(pattern)
-		if len(cells) == 0 {
-			return
+func (r Results) verdicts() (verdicts []verdict) {
+	for _, t := range r.targets() {
+		cells := slices.DeleteFunc(r.cellsOf(t), func(c Cell) bool { return math.IsNaN(t.figure(c)) })
+		if len(cells) > 0 {
+			verdicts = append(verdicts, t.judge(cells))
 		}
-		v := verdict{name: name, figure: geometricMean(cells, figure), target: target}
-		if len(cells) > 1 {
-			v.note = fmt.Sprintf("geometric mean of %d", len(cells))
-		}
-		if cells[0].CallerShare > 0 {
-			v.note += "; ceiling " + times(geometricMean(cells, ceiling))
-		}
-		verdicts = append(verdicts, v)
-	}
-	worst := func(name, pattern string, figure func(Cell) float64, target float64, atMost bool) {
-		cells := slices.DeleteFunc(r.matching(pattern), func(c Cell) bool { return math.IsNaN(figure(c)) })
-		if len(cells) == 0 {
-			return
-		}
-		slices.SortStableFunc(cells, func(a, b Cell) int { return cmp.Compare(figure(a), figure(b)) })
-		if atMost {
-			slices.Reverse(cells)
-		}
-		note := fmt.Sprintf("worst of %d: %s", len(cells), cells[0].shortName())
-		verdicts = append(verdicts, verdict{name: name, figure: figure(cells[0]), target: target, atMost: atMost, note: note})
-	}
-	const (
-		apply      = "(first-apply|unchanged|changed)"
-		operations = "(validate|field-set|compare|merge|remove|extract|union|intersection|.*difference|leaves|equals|new-set|has|.*-fieldsv1)"
-	)
-
-	mean("Request: faster", "request/.*", speedup, 10)
-	mean("Request: fewer allocations", "request/.*", fewerAllocs, 20)
-	worst("Request, slowest cell: faster", "request/.*", speedup, 3, false)
-	worst("Unchanged re-apply: faster", "request/(pod|deployment|node)/unchanged", speedup, 20, false)
-	mean("Request on structs: faster", "struct/.*", speedup, 6)
-	mean("Server.Apply: faster than FieldManager", "object/apply/.*", speedup, 4)
-	worst("Server.Apply, slowest cell: faster", "object/apply/.*", speedup, 1, false)
-	mean("Server.Update: faster than FieldManager", "object/update/.*", speedup, 1.5)
-	mean("Server.PlanApply: faster than FieldManager", "object/plan/.*", speedup, 1.5)
-	mean("FieldManager Apply, unstructured: faster", "fieldmanager/unstructured/.*/"+apply, speedup, 5)
-	mean("FieldManager Update, unstructured: faster", "fieldmanager/unstructured/.*/update", speedup, 3)
-	mean("FieldManager Apply, structs: faster", "fieldmanager/struct/.*/"+apply, speedup, 3)
-	mean("FieldManager Update, structs: faster", "fieldmanager/struct/.*/update", speedup, 3)
-	mean("Real server: less CPU time per apply", "server/.*", speedup, 0)
-	mean("NewParser: faster", "parser/.*", speedup, 2)
-	worst("Single operation but Iterate: faster", "operation/.*/"+operations, speedup, 1, false)
-	worst("Set.Iterate: faster", "operation/.*/iterate", speedup, 0, false)
-	worst("Ten times the input: time", "scale/.*", r.timeGrowth, 25, true)
-	worst("Ten times the input: memory", "scale/.*", r.memoryGrowth, 13, true)
-	worst(fmt.Sprintf("Throughput on %d cores", r.Machine.Cores), "cores/.*", coreGain, 0.75*float64(r.Machine.Cores), false)
-	worst("Retained heap, to the reference's plus 1 KiB", "retained/.*", pinned, 2, true)
-	mean("Start-up: faster than kubectl version --client", "startup/.*", speedup, 1)
-	mean("apply on 2,000 objects: faster than commit "+Baseline, "command/apply", speedup, 2)
-	for _, c := range r.matching("command/(owners|managers)") {
-		verdicts = append(verdicts, verdict{name: c.shortName() + " on 20,000 objects: peak memory", figure: peakMiB(c), target: 150, atMost: true, unit: " MiB"})
 	}
 	return verdicts
+}
+
+func (r Results) cellsOf(t target) []Cell {
+	if t.pattern != otherCells {
+		return r.matching(t.pattern)
+	}
+	taken := map[string]bool{}
+	for _, other := range r.targets() {
+		for _, cell := range r.matching(other.pattern) {
+			taken[cell.Name] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(r.Cells), func(c Cell) bool { return taken[c.Name] })
+}
+
+func (t target) judge(cells []Cell) verdict {
+	if t.over == mean {
+		var basis []string
+		if len(cells) > 1 {
+			basis = append(basis, fmt.Sprintf("geometric mean of %d", len(cells)))
+		}
+		if cells[0].CallerShare > 0 {
+			basis = append(basis, "ceiling "+times(geometricMean(cells, ceiling)))
+		}
+		return verdict{t, geometricMean(cells, t.figure), strings.Join(basis, "; ")}
+	}
+	byFigure := func(a, b Cell) int { return cmp.Compare(t.figure(a), t.figure(b)) }
+	worst := slices.MinFunc(cells, byFigure)
+	if t.over == highest {
+		worst = slices.MaxFunc(cells, byFigure)
+	}
+	return verdict{t, t.figure(worst), fmt.Sprintf("worst of %d: %s", len(cells), worst.shortName())}
 }
 
 func (r Results) timeGrowth(c Cell) float64 {
