@@ -16,6 +16,7 @@ func (s *SetNodeMap) Descend(pe PathElement) *Set {
 	if s.level == nil {
 		s.level = new(level)
 	}
+	s.level.packed.Finish()
 	below := s.level.unpackChildren().place(&pe)
 	if *below == nil {
 		*below = newView("")
@@ -54,8 +55,17 @@ func (s *SetNodeMap) Iterate(f func(PathElement)) {
 
 // Size returns the number of members in all the sets.
 func (s *SetNodeMap) Size() (size int) {
-	for _, child := range s.level.eachChild {
-		size += child.content.Size() + child.view.Size()
+	if s.level == nil {
+		return 0
+	}
+	children := s.level.children.Load()
+	if children == nil {
+		return s.level.peek().Size() - s.level.peek().SizeAtTop()
+	}
+	for _, run := range children.runs {
+		for i := range run.slots {
+			size += run.slots[i].value.Size()
+		}
 	}
 	return size
 }

@@ -11,7 +11,7 @@ import (
 // order, before any that go on: .b comes before .a.x. To keep a path, copy it.
 func (s *Set) All() iter.Seq[Path] {
 	return func(yield func(Path) bool) {
-		var it pathIterator
+		it := pathIterator{prefix: make(Path, 0, 4), branches: make([]branch, 0, 4)}
 		it.level(s.pack(), yield)
 	}
 }
@@ -34,29 +34,45 @@ func (s *Set) String() string {
 // Past this length, copies of a deep tree's paths would take quadratic memory.
 const longestCopiedPath = 64
 
+type branch struct {
+	element PathElement
+	below   packed.Set
+}
+
 type pathIterator struct {
 	maker  elementMaker
 	copies slab[PathElement]
 	prefix Path
+	// branches is a stack of those that each level on the way has yet to descend into.
+	branches []branch
 }
 
 func (it *pathIterator) level(content packed.Set, yield func(Path) bool) bool {
-	entries := content.Entries()
+	base, entries := len(it.branches), content.Entries()
 	for entries.Next() {
-		if entries.Member && !yield(it.path(it.maker.element(entries.Label))) {
+		if !entries.Member && entries.Below == "" {
+			continue
+		}
+		element := it.maker.element(entries.Label)
+		if entries.Member && !yield(it.path(element)) {
 			return false
 		}
-	}
-	for entries = content.Entries(); entries.Next(); {
 		if entries.Below == "" {
 			continue
 		}
-		it.prefix = append(it.prefix, it.maker.element(entries.BelowLabel()))
-		if !it.level(entries.Below, yield) {
+		if label := entries.BelowLabel(); label != entries.Label {
+			element = it.maker.element(label)
+		}
+		it.branches = append(it.branches, branch{element, entries.Below})
+	}
+	for i := base; i < len(it.branches); i++ {
+		it.prefix = append(it.prefix, it.branches[i].element)
+		if !it.level(it.branches[i].below, yield) {
 			return false
 		}
 		it.prefix = it.prefix[:len(it.prefix)-1]
 	}
+	it.branches = it.branches[:base]
 	return true
 }
 

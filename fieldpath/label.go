@@ -3,6 +3,7 @@ package fieldpath
 import (
 	"strings"
 
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 	"github.com/fieldmerge/fieldmerge/internal/engine/link"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
@@ -75,13 +76,7 @@ func (m *elementMaker) element(label packed.Label) PathElement {
 		*name = m.copyOf(label.Text)
 		return PathElement{FieldName: name}
 	case packed.KeyLabel:
-		key := value.FieldList{}
-		label.Text = m.copyOf(label.Text)
-		for name, encoded := range label.KeyFields {
-			data, _ := packed.CutValue(encoded)
-			key = append(key, value.Field{Name: name, Value: value.NewValueInterface(data)})
-		}
-		return PathElement{Key: &key}
+		return m.key(label)
 	case packed.ValueLabel:
 		data, _ := packed.CutValue(m.copyOf(label.Text))
 		return ValueElement(value.NewValueInterface(data))
@@ -89,4 +84,26 @@ func (m *elementMaker) element(label packed.Label) PathElement {
 		return IndexElement(label.Position())
 	}
 	return PathElement{}
+}
+
+// A storedKey is a key of one field in one allocation. Most keys are such.
+type storedKey struct {
+	key   value.FieldList
+	field [1]value.Field
+	view  link.View
+}
+
+func (m *elementMaker) key(label packed.Label) PathElement {
+	stored := new(storedKey)
+	stored.key, label.Text = stored.field[:0], m.copyOf(label.Text)
+	for name, encoded := range label.KeyFields {
+		data, _ := packed.CutValue(encoded)
+		view := &stored.view
+		if len(stored.key) > 0 {
+			view = new(link.View)
+		}
+		view.Node = datum.Of(data)
+		stored.key = append(stored.key, value.Field{Name: name, Value: link.ValueOf(view).(value.Value)})
+	}
+	return PathElement{Key: &stored.key}
 }

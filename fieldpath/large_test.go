@@ -224,3 +224,34 @@ func TestViewsOfADeepSetKeepLinearMemory(t *testing.T) {
 	}
 	runtime.KeepAlive(set)
 }
+
+func TestInsertLeavesEarlierResultsAlone(t *testing.T) {
+	empty, other := fieldpath.NewSet(), setOf(".z")
+	for name, derive := range map[string]func(*fieldpath.Set) *fieldpath.Set{
+		"Copy":                (*fieldpath.Set).Copy,
+		"Leaves":              (*fieldpath.Set).Leaves,
+		"Union":               func(s *fieldpath.Set) *fieldpath.Set { return s.Union(empty) },
+		"Union from the left": empty.Union,
+		"Intersection":        func(s *fieldpath.Set) *fieldpath.Set { return s.Intersection(s) },
+		"Difference":          func(s *fieldpath.Set) *fieldpath.Set { return s.Difference(other) },
+		"RecursiveDifference": func(s *fieldpath.Set) *fieldpath.Set { return s.RecursiveDifference(empty) },
+		"Filter":              fieldpath.NewExcludeSetFilter(other).Filter,
+	} {
+		set := inserted(mustPath(".b.c"), mustPath(".d"))
+		result := derive(set)
+		set.Insert(mustPath(".a"))
+		set.Insert(mustPath(".b"))
+		if want := setOf(".b.c .d"); !result.Equals(want) {
+			t.Errorf("%s changed with its operand, to\n%v", name, result)
+		}
+	}
+}
+
+func TestInsertingWhileIteratingSeesTheSetAsItWas(t *testing.T) {
+	set, seen := inserted(mustPath(".b"), mustPath(".c.d")), fieldpath.NewSet()
+	for path := range set.All() {
+		seen.Insert(path)
+		set.Insert(mustPath(".a.a"))
+	}
+	expectSet(t, "the paths seen", seen, ".b .c.d")
+}

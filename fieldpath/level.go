@@ -1,8 +1,10 @@
 package fieldpath
 
 import (
+	"strings"
 	"sync/atomic"
 
+	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 	"github.com/fieldmerge/fieldmerge/internal/engine/link"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
@@ -55,6 +57,19 @@ func newSet(content packed.Set) *Set {
 		return new(Set)
 	}
 	return new(storedSet).hold(content)
+}
+
+// newCopy is newSet with a copy of the bytes. A small one takes a single allocation.
+func newCopy(content packed.Set) *Set {
+	type smallSet struct {
+		storedSet
+		room [48]byte
+	}
+	if content == "" || len(content) > len(smallSet{}.room) {
+		return newSet(packed.Set(strings.Clone(string(content))))
+	}
+	small := new(smallSet)
+	return small.hold(packed.Set(jsonwire.View(append(small.room[:0], content...))))
 }
 
 func newView(content packed.Set) *Set {
@@ -182,6 +197,7 @@ func (l *level) eachChild(yield func(packed.Label, child) bool) {
 
 func (l *level) unpackMembers() *sortedMap[struct{}] {
 	if l.members == nil {
+		l.packed.Finish()
 		members, cursor := new(sortedMap[struct{}]), l.memberCursor()
 		for label, ok := cursor.next(); ok; label, ok = cursor.next() {
 			members.push(label, struct{}{})

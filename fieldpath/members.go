@@ -29,15 +29,14 @@ func (s *PathElementSet) Has(pe PathElement) bool {
 }
 
 // Size returns the number of elements.
-func (s *PathElementSet) Size() (size int) {
-	if s.level != nil && s.level.members != nil {
+func (s *PathElementSet) Size() int {
+	switch {
+	case s.level == nil:
+		return 0
+	case s.level.members != nil:
 		return s.level.members.size
 	}
-	members := s.level.memberCursor()
-	for _, ok := members.next(); ok; _, ok = members.next() {
-		size++
-	}
-	return size
+	return s.level.peek().SizeAtTop()
 }
 
 // All yields the elements in order.

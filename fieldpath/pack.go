@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
@@ -30,13 +29,15 @@ func (s *Set) peek() packed.Set {
 
 // derive returns the result of an operation on what the operands gave to peek. An
 // operation may return an operand itself, which must then be made to last.
-func derive(result packed.Set, operands ...*Set) *Set {
-	for _, s := range operands {
-		if content, ok := s.intact(); ok && result != "" && unsafe.StringData(string(content)) == unsafe.StringData(string(result)) {
-			return newSet(s.pack())
-		}
+func derive(result packed.Set, left, right *Set) *Set {
+	if left.mayOverwrite(result) || right.mayOverwrite(result) {
+		return newCopy(result)
 	}
 	return newSet(result)
+}
+
+func (s *Set) mayOverwrite(content packed.Set) bool {
+	return s != nil && s.Members.level != nil && s.Members.level.packed.MayOverwrite(content)
 }
 
 // A snapshot is the packed form of a set that has unpacked parts. A caller who

@@ -2,7 +2,6 @@ package fieldpath
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
@@ -31,23 +30,28 @@ func (s *Set) Insert(p Path) {
 		shared := new(level)
 		s.Members.level, s.Children.level = shared, shared
 	}
-	for len(p) > 1 && !s.staysPacked() {
+	limit := largestEdited
+	for len(p) > 1 && !s.staysPacked(limit) {
 		s, p = s.Children.Descend(p[0]), p[1:]
+		// Each packed level on the way costs a scan, so a long path unpacks a large set further.
+		if limit = largestEdited; len(p) > 8 {
+			limit /= 16
+		}
 	}
-	if s.staysPacked() {
+	if s.staysPacked(limit) {
 		s.Members.level.insertPacked(p)
 	} else {
 		s.Members.Insert(p[0])
 	}
 }
 
-func (s *Set) staysPacked() bool {
+func (s *Set) staysPacked(limit int) bool {
 	l := s.Members.level
-	return l != nil && s.isIntact() && l.pile == nil && len(l.packed) < largestEdited
+	return l != nil && s.isIntact() && l.pile == nil && len(l.packed) < limit
 }
 
 func (l *level) insertPacked(p Path) {
-	var labels [16]packed.Label
+	var labels [32]packed.Label
 	if len(p) > len(labels) {
 		long := make([]packed.Label, len(p))
 		for i := range p {
@@ -67,39 +71,42 @@ func (l *level) insertPacked(p Path) {
 
 // Has reports whether p is a member.
 func (s *Set) Has(p Path) bool {
-	var room labelRoom
 	if s != nil && s.Members.level != nil && s.Members.level.pile != nil {
 		if pieces := s.waitingPieces(); pieces != nil {
-			return slices.ContainsFunc(pieces, func(piece packed.Set) bool { return packedHas(piece, p, room[:0]) })
+			return slices.ContainsFunc(pieces, func(piece packed.Set) bool { return packedHas(piece, p) })
 		}
 	}
 	for ; len(p) > 1; p = p[1:] {
 		if s == nil || s.Children.level == nil {
 			return false
 		}
-		children := s.Children.level.children.Load()
+		l := s.Children.level
+		children := l.children.Load()
 		if children == nil {
-			content := s.Children.level.peek()
-			if s.Children.level.isView {
-				content.Prefetch() // It lies apart from its parent, so it is seldom in the cache.
+			if l.isView {
+				l.peek().Prefetch() // It lies apart from its parent, so it is seldom in the cache.
 			}
-			return packedHas(content, p, room[:0])
+			return packedHas(l.peek(), p)
 		}
+		var room labelRoom
 		label, _ := p[0].label(room[:0])
 		s, _ = children.get(label)
 	}
 	return s != nil && len(p) == 1 && s.Members.Has(p[0])
 }
 
-func packedHas(content packed.Set, p Path, buf []byte) (member bool) {
+func packedHas(content packed.Set, p Path) (member bool) {
 	for i := range p {
-		var label packed.Label
-		if name := p[i].FieldName; name != nil {
-			label = packed.Field(*name) // spares a call, which shows in a short look-up
-		} else {
-			label, _ = p[i].label(buf)
+		if content == "" {
+			return false
 		}
-		content, member = content.Step(label)
+		if name := p[i].FieldName; name != nil {
+			content, member = content.StepField(*name)
+		} else {
+			var room labelRoom
+			label, _ := p[i].label(room[:0])
+			content, member = content.Step(label)
+		}
 	}
 	return member
 }
@@ -132,7 +139,7 @@ func (s *Set) Empty() bool {
 // Copy returns an independent set of the same paths.
 func (s *Set) Copy() *Set {
 	// A view points into its parent's bytes, which the copy should not keep alive.
-	return newSet(packed.Set(strings.Clone(string(s.peek()))))
+	return newCopy(s.peek())
 }
 
 // Equals reports whether the sets have the same members.
@@ -142,7 +149,7 @@ func (s *Set) Equals(s2 *Set) bool { return packed.Equal(s.peek(), s2.peek()) }
 func (s *Set) Intersection(s2 *Set) *Set {
 	if s.roughSize() > s2.roughSize() {
 		right := s2.peek()
-		return derive(packed.Intersection(s.packWithin(right), right), s)
+		return derive(packed.Intersection(s.packWithin(right), right), s, nil)
 	}
 	return s.against(s2, packed.Intersection)
 }
@@ -150,7 +157,7 @@ func (s *Set) Intersection(s2 *Set) *Set {
 // against applies an operation that looks at s2 only where s has paths.
 func (s *Set) against(s2 *Set, operation func(a, b packed.Set) packed.Set) *Set {
 	left := s.peek()
-	return derive(operation(left, s2.packWithin(left)), s)
+	return derive(operation(left, s2.packWithin(left)), s, nil)
 }
 
 // Difference returns the paths of s that are not in s2. Only equal paths cancel:
@@ -162,7 +169,7 @@ func (s *Set) Difference(s2 *Set) *Set { return s.against(s2, packed.Difference)
 func (s *Set) RecursiveDifference(s2 *Set) *Set { return s.against(s2, packed.RecursiveDifference) }
 
 // Leaves returns the members that no other member continues.
-func (s *Set) Leaves() *Set { return derive(packed.Leaves(s.peek()), s) }
+func (s *Set) Leaves() *Set { return derive(packed.Leaves(s.peek()), s, nil) }
 
 // EnsureNamedFieldsAreMembers returns s with every declared field on the way to
 // a member added. List items and undeclared keys of maps are not added.

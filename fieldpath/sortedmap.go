@@ -30,7 +30,8 @@ type slot[V any] struct {
 	label packed.Label
 }
 
-const maxRun = 256
+// Searching fewLabels is faster than hashing one.
+const maxRun, fewLabels = 256, 7
 
 var tagSeed = maphash.MakeSeed()
 
@@ -44,9 +45,12 @@ func (m *sortedMap[V]) search(label packed.Label) (r, i int, found bool) {
 	if len(m.runs) > 1 {
 		r = sort.Search(len(m.runs)-1, func(r int) bool { return m.runs[r+1].slots[0].label.Compare(label) > 0 })
 	}
-	if i, found = m.runs[r].findSpelling(label); !found {
-		i, found = m.runs[r].search(label)
+	if m.size > fewLabels {
+		if i, found = m.runs[r].findSpelling(label); found {
+			return r, i, true
+		}
 	}
+	i, found = m.runs[r].search(label)
 	return r, i, found
 }
 

@@ -34,6 +34,14 @@ func (e Editable) Set() Set {
 	return e.Peek()
 }
 
+// MayOverwrite reports whether s came from Peek, and is not good for keeping.
+func (e Editable) MayOverwrite(s Set) bool {
+	return cap(e) > len(e) && unsafe.SliceData(e) == unsafe.StringData(string(s))
+}
+
+// Finish says that no more will be inserted, so that Set need not copy.
+func (e *Editable) Finish() { *e = slices.Clip(*e) }
+
 // An Edition is equal to an earlier one only if nothing has been inserted since.
 type Edition struct {
 	start          *byte
@@ -49,7 +57,7 @@ func (e *Editable) Insert(path []Label) {
 	if cap(*e) == len(*e) {
 		*e = append(make([]byte, 0, 2*len(*e)+128), *e...)
 	}
-	if e.insert(0, len(*e), path) {
+	if e.insert(0, len(*e), path) != unusual {
 		return
 	}
 	// Passing on the labels themselves would move every caller's to the heap.
@@ -60,27 +68,41 @@ func (e *Editable) Insert(path []Label) {
 	*e = EditableOf(with(e.Peek(), copies))
 }
 
-// insert adds path to the level between start and end. It leaves two rare cases to
-// with: a label that needs an alias, and a level that gets its index.
-func (e *Editable) insert(start, end int, path []Label) bool {
-	level, before := e.Peek()[start:end], len(*e)
-	entries, offsets := level.split()
+// An insertion is how an attempt to add a path has ended.
+type insertion int
+
+const (
+	present insertion = iota
+	added
+	// unusual leaves the set alone: a label needs an alias, or a level its index.
+	unusual
+)
+
+// insert adds path to the level between start and end.
+func (e *Editable) insert(start, end int, path []Label) insertion {
+	if start == end {
+		e.insertChain(start, path, asLevel)
+		return added
+	}
+	before := len(*e)
+	entries, offsets := e.Peek()[start:end].split()
 	offset, position, found := locate(entries, offsets, path[0])
 	switch {
 	case found:
-		if !e.extend(start+offset, path) {
-			return false
+		if result := e.extend(start+offset, path); result != added {
+			return result
 		}
 	case offsets == "" && position+countEntries(entries[offset:]) == maxUnindexed:
-		return false
+		return unusual
 	default:
-		e.insertChain(start+offset, path, false)
+		e.insertChain(start+offset, path, asEntry)
 	}
+	grown := len(*e) - before
+	e.add(end+grown-4, 1)
 	if offsets == "" {
-		return true
+		return added
 	}
-	grown, count := len(*e)-before, len(offsets)/4
-	index := start + len(entries) + grown
+	index, count := start+len(entries)+grown, len(offsets)/4
 	if !found {
 		if position == 0 {
 			(*e)[start] |= flagIndexed
@@ -93,32 +115,32 @@ func (e *Editable) insert(start, end int, path []Label) bool {
 	for later := position + 1; later < count; later++ {
 		e.add(index+4*later, grown)
 	}
-	return true
+	return added
 }
 
 // extend adds path to the entry at start, which has its first label.
-func (e *Editable) extend(start int, path []Label) bool {
-	entry := Cursor{rest: string(e.Peek()[start:])}
-	entry.Next()
-	end, before := len(*e)-len(entry.rest), len(*e)
+func (e *Editable) extend(start int, path []Label) insertion {
+	header, before := (*e)[start], len(*e)
+	text, rest := cutSized(string(e.Peek()[start+1:]))
+	below, rest := cutBelow(header, rest)
+	end := before - len(rest)
 	switch isLast := len(path) == 1; {
-	case isLast && entry.Member:
-	case !isLast && entry.HasBelow:
-		below := end - len(entry.Below)
-		if !e.insert(below, end, path[1:]) {
-			return false
-		}
-		e.add(below-4, len(*e)-before)
-	case entry.Label.Text != path[0].Text:
-		return false
+	case isLast && header&flagMember != 0:
+		return present
+	case !isLast && header&flagBelow != 0:
+		result := e.insert(end-len(below), end, path[1:])
+		e.add(end-len(below)-4, len(*e)-before)
+		return result
+	case text != path[0].Text:
+		return unusual
 	case isLast:
 		(*e)[start] |= flagMember
 		*e = (*e)[: len(*e) : cap(*e)-1] // makes a new Edition
 	default:
 		(*e)[start] |= flagBelow
-		e.insertChain(end, path[1:], true)
+		e.insertChain(end, path[1:], asBelow)
 	}
-	return true
+	return added
 }
 
 // add adds n to the four bytes at i.
@@ -135,36 +157,60 @@ func locate(entries, offsets string, label Label) (offset, position int, found b
 		return uint32At(offsets, 4*position), position, found
 	}
 	for rest := entries; rest != ""; position++ {
-		other, after := cutLabel(rest)
-		if order := other.Compare(label); order >= 0 {
+		header := rest[0]
+		text, after := cutSized(rest[1:])
+		order := compareText(text, label.Text)
+		if kind := LabelKind(header & kindMask); kind != FieldLabel || label.Kind != FieldLabel {
+			order = Label{kind, text}.Compare(label)
+		}
+		if order >= 0 {
 			return len(entries) - len(rest), position, order == 0
 		}
-		_, rest = cutBelow(rest[0], after)
+		_, rest = cutBelow(header, after)
 	}
 	return len(entries), position, false
 }
 
-// insertChain inserts a set of one path. With isBelow, its length comes first.
-func (e *Editable) insertChain(at int, path []Label, isBelow bool) {
-	dst, size := make([]byte, 0, 256), -4
+func countEntries(entries string) (count int) {
+	for ; entries != ""; count++ {
+		_, rest := cutLabel(entries)
+		_, entries = cutBelow(entries[0], rest)
+	}
+	return count
+}
+
+// A chain is a set of one path. These are the forms in which it is inserted.
+const (
+	asEntry = iota // without the number of members
+	asLevel
+	asBelow // with its length first
+)
+
+func (e *Editable) insertChain(at int, path []Label, form int) {
+	chain, size := make([]byte, 0, 256), -4
 	for _, label := range path {
 		size += chainedSize(label)
 	}
 	for i, label := range path {
-		if isBelow || i > 0 {
-			dst = binary.LittleEndian.AppendUint32(dst, uint32(size))
+		if i > 0 || form == asBelow {
+			chain = binary.LittleEndian.AppendUint32(chain, uint32(size))
 		}
 		flag := byte(flagBelow)
 		if i == len(path)-1 {
 			flag = flagMember
 		}
-		dst = appendSized(append(dst, byte(label.Kind)|flag), label.Text)
+		chain = appendSized(append(chain, byte(label.Kind)|flag), label.Text)
 		size -= chainedSize(label)
 	}
-	*e = slices.Insert(*e, at, dst...)
+	for i := range path {
+		if i > 0 || form != asEntry {
+			chain = binary.LittleEndian.AppendUint32(chain, 1)
+		}
+	}
+	*e = slices.Insert(*e, at, chain...)
 }
 
-// chainedSize counts a header, a label with its length, and the length of a level.
+// chainedSize counts a header, a label with its length, and a level's length and members.
 func chainedSize(label Label) int {
-	return 1 + (bits.Len(uint(len(label.Text))|1)+6)/7 + len(label.Text) + 4
+	return 1 + (bits.Len(uint(len(label.Text))|1)+6)/7 + len(label.Text) + 4 + 4
 }

@@ -22,6 +22,15 @@ func randomLabel(r *rand.Rand, choices int) Label {
 	}
 }
 
+func countMembers(s Set) (count int) {
+	for c := s.Entries(); c.Next(); count += countMembers(c.Below) {
+		if c.Member {
+			count++
+		}
+	}
+	return count
+}
+
 func TestInsertingInPlaceAgreesWithItsDefinition(t *testing.T) {
 	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 0))
@@ -40,6 +49,8 @@ func TestInsertingInPlaceAgreesWithItsDefinition(t *testing.T) {
 			switch want = with(want, path); {
 			case edited.Peek() != want:
 				t.Fatalf("seed %d: inserting %v into %q gives\n%q, want\n%q", seed, path, before, edited, want)
+			case want.Size() != countMembers(want):
+				t.Fatalf("seed %d: %q has %d members, and says %d", seed, want, countMembers(want), want.Size())
 			case kept != before:
 				t.Fatalf("seed %d: inserting %v changed a set that was kept", seed, path)
 			case want != before && edited.Edition() == edition:

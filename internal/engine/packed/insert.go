@@ -8,9 +8,16 @@ func with(s Set, path []Label) Set {
 }
 
 func (b *Builder) with(s Set, path []Label) {
-	label := path[0]
-	before, entry, after := s.cutAt(label)
-	b.addEntries(before)
+	label, entries := path[0], s.Entries()
+	more := entries.Next()
+	for ; more && entries.Label.Compare(label) < 0; more = entries.Next() {
+		b.Add(&entries.Entry)
+	}
+	entry := Entry{Label: label}
+	if more && entries.Label.Equal(label) {
+		entry = entries.Entry
+		more = entries.Next()
+	}
 	if len(path) == 1 {
 		if below := entry.BelowLabel(); !entry.Member {
 			entry.Label, entry.Member = label, true
@@ -25,38 +32,7 @@ func (b *Builder) with(s Set, path []Label) {
 		b.with(entry.Below, path[1:])
 		b.Close(mark, entry.Member)
 	}
-	b.addEntries(after)
-}
-
-// cutAt splits a level's entries around that of label, which holds nothing if there is none.
-func (s Set) cutAt(label Label) (before string, entry Entry, after string) {
-	c := s.Entries()
-	entries := c.rest
-	for from := entries; c.Next(); from = c.rest {
-		if order := c.Label.Compare(label); order == 0 {
-			return entries[:len(entries)-len(from)], c.Entry, c.rest
-		} else if order > 0 {
-			return entries[:len(entries)-len(from)], Entry{Label: label}, from
-		}
+	for ; more; more = entries.Next() {
+		b.Add(&entries.Entry)
 	}
-	return entries, Entry{Label: label}, ""
-}
-
-// addEntries copies a run of entries from another level.
-func (b *Builder) addEntries(entries string) {
-	if entries == "" {
-		return
-	}
-	start := len(b.buf)
-	b.buf = append(b.buf, entries...)
-	b.buf[start] &^= flagIndexed
-	b.count += countEntries(entries)
-}
-
-func countEntries(entries string) (count int) {
-	for ; entries != ""; count++ {
-		_, rest := cutLabel(entries)
-		_, entries = cutBelow(entries[0], rest)
-	}
-	return count
 }

@@ -73,6 +73,7 @@ func (r *plainReader) level(buf []byte, pos, depth int) (_ []byte, end, count in
 		buf[start], buf[start+1] = byte(kind)|flagMember, byte(len(label.Text))
 		if rest[3] == '}' {
 			pos += len(`":{}`)
+			r.out.members++
 		} else {
 			buf[start] = byte(kind) | flagBelow
 			if buf, pos = r.below(buf, pos+len(`":{`), depth, start); pos == declined || pos == len(text) {
@@ -98,16 +99,18 @@ func startsBefore(a, b Label) bool {
 // below reads the level below the entry whose header is at start.
 func (r *plainReader) below(buf []byte, pos, depth, start int) ([]byte, int) {
 	buf = append(buf, 0, 0, 0, 0)
-	first := len(buf)
+	first, membersBefore := len(buf), r.out.members
 	buf, pos, count, member := r.level(buf, pos, depth+1)
 	if count > maxUnindexed {
 		r.out.buf, r.out.count = buf, count
 		r.out.index(first)
 		buf = r.out.buf
 	}
+	buf = binary.LittleEndian.AppendUint32(buf, uint32(r.out.members-membersBefore))
 	binary.LittleEndian.PutUint32(buf[first-4:], uint32(len(buf)-first))
 	if member {
 		buf[start] |= flagMember
+		r.out.members++
 	}
 	return buf, pos
 }

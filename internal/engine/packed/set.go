@@ -16,7 +16,8 @@ import "runtime"
 //	below    four bytes of length and a Set, if flagBelow
 //
 // A level of more than maxUnindexed entries has flagIndexed in its first header,
-// and ends with four bytes for the offset of each entry and four for their count.
+// and after them four bytes for the offset of each entry and four for their count.
+// Every level ends with four bytes for its number of members at all depths.
 type Set string
 
 const (
@@ -74,10 +75,14 @@ func uint32At(s string, i int) int {
 
 // split separates the entries of a level from its offsets.
 func (s Set) split() (entries, offsets string) {
-	if s == "" || s[0]&flagIndexed == 0 {
-		return string(s), ""
+	if s == "" {
+		return "", ""
 	}
 	end := len(s) - 4
+	if s[0]&flagIndexed == 0 {
+		return string(s[:end]), ""
+	}
+	end -= 4
 	start := end - 4*uint32At(string(s), end)
 	return string(s[:start]), string(s[start:end])
 }
@@ -101,16 +106,20 @@ func (c *Cursor) Next() bool {
 		return false
 	}
 	header := s[0]
-	c.Label, s = cutLabel(s)
+	text, rest := cutSized(s[1:])
+	c.Label = Label{LabelKind(header & kindMask), text}
 	c.Member, c.HasBelow = header&flagMember != 0, header&flagBelow != 0
-	c.Below, c.alias = "", ""
-	c.rest = s
-	if c.HasBelow {
-		if header&flagAlias != 0 {
-			c.alias, _ = cutSized(s)
-		}
-		c.Below, c.rest = cutBelow(header, s)
+	// Storing a string costs a write barrier, and cutting one short does not.
+	c.alias = c.alias[:0]
+	if !c.HasBelow {
+		c.Below, c.rest = c.Below[:0], rest
+		return true
 	}
+	if header&flagAlias != 0 {
+		c.alias, rest = cutSized(rest)
+	}
+	end := 4 + uint32At(rest, 0)
+	c.Below, c.rest = Set(rest[4:end]), rest[end:]
 	return true
 }
 
@@ -135,6 +144,21 @@ func (s Set) Step(label Label) (below Set, member bool) {
 	_, rest := cutLabel(entry)
 	below, _ = cutBelow(entry[0], rest)
 	return below, entry[0]&flagMember != 0
+}
+
+// StepField is Step for a field. It is most of the time of a look-up.
+func (s Set) StepField(name string) (below Set, member bool) {
+	if s == "" || s[0]&flagIndexed != 0 {
+		return s.Step(Field(name))
+	}
+	for entries := string(s[:len(s)-4]); entries != ""; {
+		header := entries[0]
+		text, rest := cutSized(entries[1:])
+		if below, entries = cutBelow(header, rest); text == name && LabelKind(header&kindMask) == FieldLabel {
+			return below, header&flagMember != 0
+		}
+	}
+	return "", false
 }
 
 // Prefetch loads a small set that has an index into the processor's cache all at
@@ -201,25 +225,23 @@ func cutBelow(header byte, s string) (below Set, rest string) {
 }
 
 // IsEmpty reports whether the set has no member at any depth.
-func (s Set) IsEmpty() bool {
-	c := s.Entries()
-	for c.Next() {
-		if c.Member || !c.Below.IsEmpty() {
-			return false
-		}
+func (s Set) IsEmpty() bool { return s.Size() == 0 }
+
+// Size returns the number of members at all depths.
+func (s Set) Size() int {
+	if s == "" {
+		return 0
 	}
-	return true
+	return uint32At(string(s), len(s)-4)
 }
 
-// Size counts the members at all depths.
-func (s Set) Size() (size int) {
-	c := s.Entries()
-	for c.Next() {
-		if c.Member {
+// SizeAtTop returns the number of members of one element.
+func (s Set) SizeAtTop() (size int) {
+	for entries, _ := s.split(); entries != ""; {
+		header := entries[0]
+		_, rest := cutSized(entries[1:])
+		if _, entries = cutBelow(header, rest); header&flagMember != 0 {
 			size++
-		}
-		if c.Below != "" {
-			size += c.Below.Size()
 		}
 	}
 	return size

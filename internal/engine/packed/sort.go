@@ -20,8 +20,8 @@ func (b *Builder) FinishJoining() Set { return b.sortAndFinish(sorting{joins: tr
 type sorting struct{ joins, isSorted bool }
 
 func (b *Builder) sortAndFinish(how sorting) Set {
-	b.index(0)
-	b.buf, b.unsorted, b.count = slices.Grow(b.unsorted[:0], len(b.buf)), b.buf, 0
+	b.endLevel(0, b.members)
+	b.buf, b.unsorted, b.count, b.members = slices.Grow(b.unsorted[:0], len(b.buf)), b.buf, 0, 0
 	b.addDrafts(Set(jsonwire.View(b.unsorted)))
 	b.addSorted(0, how)
 	return b.Finish()
