@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/scratch"
 )
 
 // All yields the members. At each level it yields those that end there, in
@@ -41,7 +42,7 @@ type branch struct {
 
 type pathIterator struct {
 	maker  elementMaker
-	copies slab[PathElement]
+	copies scratch.Slab[PathElement]
 	prefix Path
 	// branches is a stack of those that each level on the way has yet to descend into.
 	branches []branch
@@ -83,7 +84,7 @@ func (it *pathIterator) path(last PathElement) Path {
 		it.prefix = path[:length-1]
 		return path[:length:length]
 	}
-	path := it.copies.take(length)
+	path := it.copies.Take(length)
 	copy(path, it.prefix)
 	path[length-1] = last
 	return path

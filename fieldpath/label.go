@@ -7,6 +7,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 	"github.com/fieldmerge/fieldmerge/internal/engine/link"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/scratch"
 	"github.com/fieldmerge/fieldmerge/value"
 )
 
@@ -31,27 +32,11 @@ func (e *PathElement) label(buf []byte) (packed.Label, []byte) {
 	return packed.Label{Kind: kind, Text: jsonwire.View(buf[start:])}, buf
 }
 
-// A slab hands out small slices that never overlap, from few allocations.
-type slab[T any] struct {
-	free  []T
-	taken int
-}
-
-func (s *slab[T]) take(n int) []T {
-	if len(s.free) < n {
-		s.free = make([]T, max(n, min(s.taken, 256), 4))
-	}
-	s.taken += n
-	part := s.free[:n:n]
-	s.free = s.free[n:]
-	return part
-}
-
 // An elementMaker turns labels back into elements. It copies their text, so that
 // an element which is kept does not keep its whole set alive.
 type elementMaker struct {
-	names slab[string]
-	texts slab[byte]
+	names scratch.Slab[string]
+	texts scratch.Slab[byte]
 }
 
 // Text of more bytes is allocated alone, since a slab keeps all its neighbours alive.
@@ -61,7 +46,7 @@ func (m *elementMaker) copyOf(text string) string {
 	if len(text) > longestInSlab {
 		return strings.Clone(text)
 	}
-	copied := m.texts.take(len(text))
+	copied := m.texts.Take(len(text))
 	copy(copied, text)
 	return jsonwire.View(copied)
 }
@@ -72,7 +57,7 @@ func (m *elementMaker) element(label packed.Label) PathElement {
 		if len(label.Text) > longestInSlab {
 			return FieldNameElement(strings.Clone(label.Text))
 		}
-		name := &m.names.take(1)[0]
+		name := &m.names.Take(1)[0]
 		*name = m.copyOf(label.Text)
 		return PathElement{FieldName: name}
 	case packed.KeyLabel:

@@ -7,6 +7,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/engine/link"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
+	"github.com/fieldmerge/fieldmerge/internal/engine/scratch"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
@@ -60,24 +61,9 @@ type treeBuilder struct {
 	// nodes is a stack, with those that name the children of each field on the way down.
 	nodes []setNode
 
-	fields   slab[Field]
-	children slab[*Field]
-	names    slab[string]
-}
-
-// A slab hands out many small slices from few allocations.
-type slab[T any] struct {
-	free []T
-	used int
-}
-
-func (s *slab[T]) take(count int) []T {
-	if s.free == nil || len(s.free) < count {
-		s.free = make([]T, max(count, min(16+s.used/2, 512)))
-	}
-	taken := s.free[:count:count]
-	s.free, s.used = s.free[count:], s.used+count
-	return taken
+	fields   scratch.Slab[Field]
+	children scratch.Slab[*Field]
+	names    scratch.Slab[string]
 }
 
 func (b *treeBuilder) noteUnmatched(node setNode) {
@@ -161,8 +147,8 @@ func seemsAtomic(field *Field) bool {
 }
 
 func (b *treeBuilder) makeChildren(f *Field, count int) {
-	block := b.fields.take(count)
-	f.Children = b.children.take(count)
+	block := b.fields.Take(count)
+	f.Children = b.children.Take(count)
 	within := f.within
 	if f.Atomic {
 		within = f
@@ -178,7 +164,7 @@ func (b *treeBuilder) makeChildren(f *Field, count int) {
 
 // addFields gives a map its children, and returns the nodes that name one. It overwrites nodes.
 func (b *treeBuilder) addFields(field *Field, fields map[string]any, nodes []setNode) (named []setNode) {
-	names := b.names.take(len(fields))[:0]
+	names := b.names.Take(len(fields))[:0]
 	for name := range fields {
 		names = append(names, name)
 	}

@@ -12,12 +12,13 @@ import (
 )
 
 // A View is the content of a value.Value. It is declared here so that package
-// typed can allocate one together with its TypedValue.
+// typed can allocate one together with its TypedValue. The tags keep a path that
+// holds one fit for marshaling.
 type View struct {
-	Node datum.Node
+	Node datum.Node `json:"-" yaml:"-"`
 	// StoreCopy is called after a write to a struct that may have been read as a
 	// copy, as a Go map's value is. It puts the copy back, or panics.
-	StoreCopy func()
+	StoreCopy func() `json:"-" yaml:"-"`
 }
 
 var (

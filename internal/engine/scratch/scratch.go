@@ -1,4 +1,5 @@
-// Package scratch decides whether a pooled buffer is worth keeping.
+// Package scratch saves allocations: with slabs, and with pooled buffers for as
+// long as they are worth keeping.
 package scratch
 
 const (
