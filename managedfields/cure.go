@@ -51,14 +51,17 @@ func (s Server) checkStored(live, edited map[string]any) error {
 	if len(object.ManagedFields(edited)) == 0 {
 		return nil
 	}
-	result, err := s.Update(Request{Live: live, Object: edited, Manager: "fieldmerge"})
+	w, err := s.withDefaults().newWrite(Request{Live: live, Object: edited, Manager: "fieldmerge"}, OperationUpdate)
+	if err == nil {
+		err = w.run() // What the server would then store does not matter.
+	}
 	switch {
 	case errors.As(err, new(*openapi.UnknownKindError)):
 		return nil
 	case err != nil:
 		return fmt.Errorf("the server would refuse to change the owners: %w", err)
-	case result.OwnershipError != nil:
-		return fmt.Errorf("the server would not store the new owners: %w", result.OwnershipError)
+	case w.result.OwnershipError != nil:
+		return fmt.Errorf("the server would not store the new owners: %w", w.result.OwnershipError)
 	}
 	return nil
 }

@@ -37,11 +37,15 @@ type trial struct {
 	cure   *Cure
 }
 
-// addCure sets the cure of a plan, and the reason for what has none.
-func (p *planner) addCure(plan *Plan, request Request) {
-	if request.Live == nil || request.Subresource == subresourceScale {
-		return
+func (p *planner) needsCure(plan *Plan) bool {
+	if p.request.Live == nil || p.request.Subresource == subresourceScale {
+		return false
 	}
+	return plan.Conflict != nil || plan.Refusals != nil || len(p.unwanted())+len(p.waitingFinalizers()) > 0
+}
+
+// addCure sets the cure of a plan, and the reason for what has none. request is as it was sent.
+func (p *planner) addCure(plan *Plan, request Request) {
 	search := cureSearch{base: p, request: request, best: &trial{planner: p}}
 	err := search.unblock(plan.Conflict)
 	if err == nil {

@@ -33,7 +33,11 @@ func (s Server) PlanWithBothTrees(request Request) *Plan {
 	w.result.Unchanged = false
 	p := s.newPlanner(request, w.result)
 	p.write, w.result.Unchanged = w, true
-	return p.planApply(request, nil)
+	plan := p.planApply(nil)
+	if p.needsCure(plan) {
+		p.addCure(plan, request)
+	}
+	return plan
 }
 
 // How items are paired, and the definition of that.

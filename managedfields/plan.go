@@ -140,6 +140,18 @@ type Change struct {
 // PlanApply is [Server.Apply] with an explanation. A conflict is part of the
 // plan, not an error.
 func (s Server) PlanApply(request Request) (*Plan, error) {
+	plan, addCure, err := s.draftPlan(request)
+	if addCure != nil {
+		addCure()
+	}
+	return plan, err
+}
+
+func init() {
+	record.DraftPlan = func(s, request any) (any, func(), error) { return s.(Server).draftPlan(request.(Request)) }
+}
+
+func (s Server) draftPlan(request Request) (plan *Plan, addCure func(), err error) {
 	forced := request
 	w, err := s.predict(request, OperationApply)
 	var conflict *ConflictError
@@ -149,15 +161,18 @@ func (s Server) PlanApply(request Request) (*Plan, error) {
 		w, err = s.predict(forced, OperationApply)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p := s.newPlanner(forced, w.result)
 	p.write = w
-	return p.planApply(request, conflict), nil
+	if plan = p.planApply(conflict); p.needsCure(plan) {
+		addCure = func() { p.addCure(plan, request) }
+	}
+	return plan, addCure, nil
 }
 
-// planApply takes the request as it was sent, and its conflict if the planner has it forced.
-func (p *planner) planApply(request Request, conflict *ConflictError) (plan *Plan) {
+// planApply takes the conflict of the request as it was sent, if the planner has it forced.
+func (p *planner) planApply(conflict *ConflictError) (plan *Plan) {
 	if conflict == nil {
 		plan = p.plan()
 		plan.Warnings = append(plan.Warnings, p.migrationWarnings()...)
@@ -165,7 +180,6 @@ func (p *planner) planApply(request Request, conflict *ConflictError) (plan *Pla
 		p.contest(conflict.Conflicts, ActionConflict, "")
 		plan = &Plan{Outcome: OutcomeConflict, identity: p.result.identity(), Conflict: conflict, Refusals: p.result.Refusals, Changes: p.changes, Warnings: p.warnings()}
 	}
-	p.addCure(plan, request)
 	return plan
 }
 

@@ -19,8 +19,12 @@ const (
 )
 
 func (w *write) update() error {
-	owners := w.startingOwners()
-	if err := w.checkSentManagers(); err != nil {
+	sent, damaged := Entries(w.object)
+	if damaged != nil || w.owner.Subresource != "" {
+		sent = nil // The server ignores them.
+	}
+	owners := w.startingOwners(sent)
+	if err := w.checkSentManagers(sent); err != nil {
 		return err
 	}
 	w.result.merged = object.Clone(object.WithoutManagedFields(w.object))
@@ -48,9 +52,8 @@ func (w *write) update() error {
 }
 
 // checkSentManagers refuses an edited entry whose manager has too long a name.
-func (w *write) checkSentManagers() error {
-	sent, err := Entries(w.object)
-	for i := 0; err == nil && w.owner.Subresource == "" && i < len(sent); i++ {
+func (w *write) checkSentManagers(sent []Entry) error {
+	for i := range sent {
 		if len(sent[i].Manager) > maxManagerBytes {
 			return refuse(statusInvalid, fieldpath.MakePathOrDie("metadata", "managedFields", i, "manager"),
 				"%s %q is invalid: metadata.managedFields[%d].manager: Too long: may not be more than %d bytes", w.kind.Kind, w.name, i, maxManagerBytes)
@@ -72,16 +75,13 @@ func (w *write) refusesUpdate() bool {
 
 // startingOwners returns the entries that an update builds on. Its object may
 // bring edited ones, or erase them all.
-func (w *write) startingOwners() ledger {
-	if w.owner.Subresource == "" {
-		if w.resetsEntries() {
-			return ledger{}
-		}
-		if sent, err := Entries(w.object); err == nil && len(sent) > 0 {
-			return newLedger(sent)
-		}
-	}
-	if w.damaged != nil {
+func (w *write) startingOwners(sent []Entry) ledger {
+	switch {
+	case w.owner.Subresource == "" && w.resetsEntries():
+		return ledger{}
+	case len(sent) > 0:
+		return newLedger(sent)
+	case w.damaged != nil:
 		w.result.OwnershipError = w.damaged
 		return ledger{}
 	}

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fieldmerge/fieldmerge/evolve"
 	"github.com/fieldmerge/fieldmerge/internal/cli/view"
+	"github.com/fieldmerge/fieldmerge/internal/kube/record"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
 	"github.com/fieldmerge/fieldmerge/internal/parallel"
 	"github.com/fieldmerge/fieldmerge/managedfields"
@@ -81,17 +83,47 @@ func (c *prediction) run(ctx context.Context) error {
 		return err
 	}
 	c.report.Output, c.report.Operation, c.report.Manager, c.report.Where = *c.output, c.operation, c.request.Manager, c.live.Whereabouts
-	return job[manifest.Pair, view.Prediction]{items: parallel.Values(pairs), work: c.predict, report: &c.report}.run(c.app)
+	return job[draft, view.Prediction]{items: c.drafts(pairs), work: c.complete, report: &c.report}.run(c.app)
 }
 
-func (c *prediction) predict(p manifest.Pair) (view.Prediction, error) {
-	predict := c.server.PlanApply
-	if c.operation == managedfields.OperationUpdate {
-		predict = c.server.PlanUpdate
+// draft is a plan that may still lack its cure.
+type draft struct {
+	manifest.Pair
+	plan    *managedfields.Plan
+	addCure func()
+	err     error
+}
+
+// drafts leaves addCure only where the report will show the cure, which depends on the plans before.
+func (c *prediction) drafts(pairs []manifest.Pair) iter.Seq2[draft, error] {
+	return func(yield func(draft, error) bool) {
+		for d, err := range parallel.Map(parallel.Values(pairs), c.draft) {
+			if d.addCure != nil && !c.report.WantsCure(d.plan) {
+				d.addCure = nil
+			}
+			if !yield(d, err) {
+				return
+			}
+		}
 	}
-	plan, err := predict(c.requestFor(p))
-	if err != nil {
-		return view.Prediction{}, c.placeRefusal(p, err)
+}
+
+func (c *prediction) draft(p manifest.Pair) (draft, error) {
+	if c.operation == managedfields.OperationUpdate {
+		plan, err := c.server.PlanUpdate(c.requestFor(p))
+		return draft{p, plan, nil, err}, nil
+	}
+	plan, addCure, err := record.DraftPlan(c.server, c.requestFor(p))
+	return draft{p, plan.(*managedfields.Plan), addCure, err}, nil
+}
+
+func (c *prediction) complete(d draft) (_ view.Prediction, err error) {
+	p, plan := d.Pair, d.plan
+	if d.err != nil {
+		return view.Prediction{}, c.placeRefusal(p, d.err)
+	}
+	if d.addCure != nil {
+		d.addCure()
 	}
 	prediction := view.Prediction{Pair: p, Plan: plan, Catalog: c.server.Catalog}
 	if p.Manifest.IsCRD() && plan.Outcome == managedfields.OutcomeChanged && c.output.ForPeople() {

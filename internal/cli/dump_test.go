@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"testing"
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
@@ -30,13 +29,6 @@ func BenchmarkDump(b *testing.B) {
 			})
 		}
 	}
-}
-
-func writeCopies(b *testing.B, example string, format term.Format, count int) string {
-	b.Helper()
-	path := filepath.Join(b.TempDir(), example)
-	check(b, dump.Write(path, filepath.Join(repository, "examples", example), format, count))
-	return path
 }
 
 func benchmarkProcess(b *testing.B, args []string) {

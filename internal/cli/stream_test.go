@@ -14,8 +14,7 @@ import (
 // A List of this size is read item by item, so the commands are at work by the
 // time that they find its end missing.
 func TestALargeListThatIsCutShortFails(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "dump.json")
-	check(t, dump.Write(path, filepath.Join(repository, "examples", "web-live.yaml"), term.FormatJSON, 750))
+	path := writeCopies(t, "web-live.yaml", term.FormatJSON, 750)
 	info, err := os.Stat(path)
 	check(t, err)
 	check(t, os.Truncate(path, info.Size()-int64(len(",\n  \"kind\": \"List\"\n}\n"))))
@@ -36,4 +35,11 @@ func TestALargeListThatIsCutShortFails(t *testing.T) {
 			t.Errorf("%s: the output looks complete", line)
 		}
 	}
+}
+
+func writeCopies(t testing.TB, example string, format term.Format, count int) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), example)
+	check(t, dump.Write(path, filepath.Join(repository, "examples", example), format, count))
+	return path
 }

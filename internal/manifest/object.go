@@ -8,6 +8,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/crd"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/internal/parallel"
 )
 
 // Object is a Kubernetes object. One from a cluster is &Object{Content: content}.
@@ -46,10 +47,19 @@ func (o *Object) IsCRD() bool { return o.ID().Group == crd.Group && o.ID().Kind 
 // error, such as an object that is given twice, ends the sequence. A large JSON
 // List is read item by item, so its first items come before a fault in the rest.
 func (r *Reader) Objects(paths ...string) iter.Seq2[*Object, error] {
+	return r.objects(cmp.Or(r.streamFrom, streamFrom), paths)
+}
+
+// AllObjects returns what Objects yields. It reads each List whole, which takes a pass less.
+func (r *Reader) AllObjects(paths ...string) ([]*Object, error) {
+	return parallel.Collect(r.objects(neverStream, paths))
+}
+
+func (r *Reader) objects(wholeUpTo int64, paths []string) iter.Seq2[*Object, error] {
 	return func(yield func(*Object, error) bool) {
 		seen := Seen{}
 		for _, path := range paths {
-			for obj, err := range r.objectsIn(path) {
+			for obj, err := range r.objectsIn(wholeUpTo, path) {
 				if err == nil {
 					err = seen.Add(obj)
 				}
@@ -65,11 +75,11 @@ func (r *Reader) Objects(paths ...string) iter.Seq2[*Object, error] {
 	}
 }
 
-func (r *Reader) objectsIn(path string) iter.Seq2[*Object, error] {
+func (r *Reader) objectsIn(wholeUpTo int64, path string) iter.Seq2[*Object, error] {
 	return func(yield func(*Object, error) bool) {
 		inFolder, kept, skipped := IsFolder(path), 0, 0
 		var list streamedList
-		for document, err := range r.documents(cmp.Or(r.streamFrom, streamFrom), path) {
+		for document, err := range r.documents(wholeUpTo, path) {
 			if err != nil {
 				yield(nil, err)
 				return

@@ -5,7 +5,6 @@ package input
 import (
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
-	"github.com/fieldmerge/fieldmerge/internal/parallel"
 )
 
 // Env is what all the inputs of one run share.
@@ -17,7 +16,7 @@ type Env struct {
 
 // ReadAll returns the objects in some files or folders.
 func (e Env) ReadAll(paths ...string) ([]*manifest.Object, error) {
-	return parallel.Collect(e.Reader.Objects(paths...))
+	return e.Reader.AllObjects(paths...)
 }
 
 // ReadOrNone is ReadAll for paths that may hold nothing, and says which do.

@@ -64,6 +64,7 @@ type Plans struct {
 	texts     []*planText
 	managers  []string
 	explained explained
+	cures     cureCounts
 	// inFiles is set once a cure names a file, and cut once something is left out.
 	inFiles, cut bool
 }
@@ -161,6 +162,7 @@ func (r *Plans) review(failed int) review {
 		}
 	}
 	r.addPrunable(&all)
+	all.footer = append(all.footer, r.cures.footer()...)
 	if r.inFiles {
 		all.footer = append(all.footer, onlyShown)
 	}

@@ -17,6 +17,10 @@ var (
 	OfEntry      func(entry any) Owner
 )
 
+// DraftPlan is Server.PlanApply without the search for a cure, which often costs more than
+// the rest. addCure makes that search, and is nil if there is nothing to cure.
+var DraftPlan func(server, request any) (plan any, addCure func(), err error)
+
 // Identity starts the record of an object.
 type Identity struct {
 	APIVersion string `json:"apiVersion"`

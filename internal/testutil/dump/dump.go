@@ -11,13 +11,12 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/manifest"
-	"github.com/fieldmerge/fieldmerge/internal/parallel"
 )
 
 // Write saves a List of numbered copies of the object in the file example. It
 // holds one at a time, since a child process starts with its parent's peak memory.
 func Write(path, example string, format term.Format, count int) (err error) {
-	objects, err := parallel.Collect(new(manifest.Reader).Objects(example))
+	objects, err := new(manifest.Reader).AllObjects(example)
 	if err != nil {
 		return err
 	}
