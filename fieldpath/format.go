@@ -18,7 +18,7 @@ import (
 //
 // An element with nothing set, or an invalid value, has no text that parses.
 func FormatPath(p Path) string {
-	var text []byte
+	text := make([]byte, 0, 128)
 	for _, element := range p {
 		text = appendElementText(text, element)
 	}

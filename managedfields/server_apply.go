@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fieldmerge/fieldmerge/internal/engine/walk"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/merge"
 	"github.com/fieldmerge/fieldmerge/typed"
@@ -59,7 +60,7 @@ func (w *write) apply() error {
 // modes differ only in pruning, so the applier must have owned something.
 func (w *write) mergesOtherwise() bool {
 	last := w.lastMerge
-	if w.server.Corrected || last.owners[w.owner.owner()].Fields == nil {
+	if w.server.Corrected || last.owners[w.owner.owner()].Fields == nil || walk.ObjectOf(last.merged).AsCorrected {
 		return false
 	}
 	again, notes := *w, *w.result // A converter writes to its result.

@@ -157,19 +157,23 @@ func (r *request) merge(a *application, base *typed.TypedValue) (merged walk.Mer
 	return merged, flattened(err, "failed to merge config")
 }
 
+func (r *request) resultOf(data any, asCorrected bool) *typed.TypedValue {
+	return walk.Holding(r.live, data, walk.Facts{AsCorrected: asCorrected}).(*typed.TypedValue)
+}
+
 func (r *request) mergeAndPrune(a *application) (outcome, error) {
 	merged, err := r.merge(a, r.live)
 	if err != nil {
 		return outcome{}, err
 	}
 	if r.last.set.IsEmpty() || a.sound && r.prunesNothing(a) {
-		object, unchanged := typeLike(r.live, merged.Data), a.survey.Unchanged
+		object, unchanged := r.resultOf(merged.Data, a.sound && a.survey.Regular), a.survey.Unchanged
 		return outcome{object: object, sound: a.sound, differs: a.sound && !unchanged, same: a.sound && unchanged}, nil
 	}
 	if paths, ok := r.abandoned(a, datum.Of(merged.Data), merged.HasEmptyList); ok {
-		pruned := walk.RemoveInPlace(merged.Data, a.live.Type, paths)
+		pruned, madeNull := walk.RemoveInPlace(merged.Data, a.live.Type, paths)
 		// If the apply is regular, all that it prunes was in the live object.
-		return outcome{object: typeLike(r.live, pruned), sound: true, differs: a.survey.Regular && paths != ""}, nil
+		return outcome{object: r.resultOf(pruned, a.survey.Regular && !madeNull), sound: true, differs: a.survey.Regular && paths != ""}, nil
 	}
 	pruned, err := r.pruneInSteps(typeLike(r.live, merged.Data))
 	if err != nil {

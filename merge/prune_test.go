@@ -1,8 +1,12 @@
 package merge_test
 
 import (
+	"cmp"
 	"slices"
 	"testing"
+
+	"github.com/fieldmerge/fieldmerge/internal/engine/walk"
+	"github.com/fieldmerge/fieldmerge/value"
 
 	"github.com/fieldmerge/fieldmerge/internal/testutil/random"
 
@@ -85,5 +89,38 @@ func TestStoppingAtAGoodOrderOfVersionsLosesNothingThatIsOwned(t *testing.T) {
 	}
 	if ordersDiffer == 0 {
 		t.Error("the order never mattered")
+	}
+}
+
+func TestAResultThatIsMarkedAsCorrectedIsThatOfTheCorrectedMode(t *testing.T) {
+	faithful, corrected := (&merge.UpdaterBuilder{}).BuildUpdater(), (&merge.UpdaterBuilder{Corrected: true}).BuildUpdater()
+	marked, differing := 0, 0
+	for seed, g := range random.Seeds(*histories) {
+		root := g.Type()
+		objectType := must(typed.NewParser(typed.YAMLObject(root.SchemaText()))).Type(random.RootType)
+		manifest := g.Manifest(root)
+		live, managers := must(objectType.FromUnstructured(manifest)), fieldpath.ManagedFields{}
+		for step := range 12 {
+			manifest = random.Fit(root, g.Mutate(root, manifest, 4), false)
+			config, manager := must(objectType.FromUnstructured(manifest)), random.Pick(g, "a", "a", "b")
+			got, next, err := faithful.Apply(live, config, "v1", managers, manager, true)
+			if err != nil || got == nil {
+				continue
+			}
+			want, _, err := corrected.Apply(live, config, "v1", managers, manager, true)
+			isSame := err == nil && value.Equals(got.AsValue(), cmp.Or(want, live).AsValue())
+			switch isMarked := walk.ObjectOf(got).AsCorrected; {
+			case isMarked && !isSame:
+				t.Fatalf("seed %d, step %d: the modes differ (%v)", seed, step, err)
+			case isMarked:
+				marked++
+			case !isSame:
+				differing++
+			}
+			live, managers = got, next
+		}
+	}
+	if marked == 0 || differing == 0 {
+		t.Errorf("%d results are marked, and %d differ", marked, differing)
 	}
 }

@@ -202,7 +202,7 @@ func (r *request) managedFields() fieldpath.ManagedFields {
 func unpack(set packed.Set) *fieldpath.Set { return link.Unpack(set).(*fieldpath.Set) }
 
 func typeLike(model *typed.TypedValue, data any) *typed.TypedValue {
-	return walk.Holding(model, data).(*typed.TypedValue)
+	return walk.Holding(model, data, walk.Facts{}).(*typed.TypedValue)
 }
 
 func haveSameType(a, b *typed.TypedValue) bool {

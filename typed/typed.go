@@ -56,7 +56,11 @@ func AsTypedUnvalidated(v value.Value, s *schema.Schema, typeRef schema.TypeRef)
 
 func init() {
 	walk.ObjectOf = func(typedValue any) walk.Object { return typedValue.(*TypedValue).object() }
-	walk.Holding = func(typedValue, data any) any { return typedValue.(*TypedValue).holding(data) }
+	walk.Holding = func(typedValue, data any, facts walk.Facts) any {
+		held := typedValue.(*TypedValue).holding(data)
+		held.facts = facts
+		return held
+	}
 }
 
 func (tv *TypedValue) object() walk.Object {

@@ -41,7 +41,7 @@ func (o *Object) ID() ID {
 }
 
 // IsCRD reports whether the object is a CustomResourceDefinition, of any version.
-func (o *Object) IsCRD() bool { return o.ID().Group == crd.Group && o.ID().Kind == crd.Kind }
+func (o *Object) IsCRD() bool { return object.Kind(o.Content) == crd.Kind && o.ID().Group == crd.Group }
 
 // Objects yields the objects under each path in order, with Lists unpacked. An
 // error, such as an object that is given twice, ends the sequence. A large JSON

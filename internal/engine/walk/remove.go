@@ -23,16 +23,23 @@ func Remove(n datum.Node, t *shape.Type, set packed.Set) any {
 }
 
 // RemoveInPlace is Remove for the Data of a merge, whose granular maps nobody else
-// has, and a set without empty levels.
-func RemoveInPlace(data any, t *shape.Type, set packed.Set) any {
+// has, and a set without empty levels. It also reports whether that fault has shown.
+func RemoveInPlace(data any, t *shape.Type, set packed.Set) (rest any, madeNull bool) {
 	w := newWalker()
 	w.inPlace = true
-	data = w.remove(datum.Of(data), t, set)
+	rest = w.remove(datum.Of(data), t, set)
+	madeNull = w.madeNull
 	w.release()
-	return data
+	return rest, madeNull
 }
 
 func (w *walker) remove(n datum.Node, t *shape.Type, set packed.Set) any {
+	rest := w.removeBelow(n, t, set)
+	w.madeNull = w.madeNull || rest == nil
+	return rest
+}
+
+func (w *walker) removeBelow(n datum.Node, t *shape.Type, set packed.Set) any {
 	switch s := t.ShapeOf(n.Kind()); {
 	case s == shape.Scalar:
 		return n.Unstructured()

@@ -19,12 +19,14 @@ type Object struct {
 	Facts
 }
 
-// Facts are what validation learns besides problems.
+// Facts are what is known of a value besides its problems.
 type Facts struct {
-	// Sound says that it passed, and met nothing that a merge refuses.
+	// Sound says that validation passed, and met nothing that a merge refuses.
 	Sound bool
-	// HasEmptyList says that it met an empty associative list.
+	// HasEmptyList says that validation met an empty associative list.
 	HasEmptyList bool
+	// AsCorrected says that an apply made it, and that the corrected mode is sure to make the same.
+	AsCorrected bool
 }
 
 // Package typed sets these two.
@@ -32,7 +34,7 @@ var (
 	// ObjectOf returns what a *typed.TypedValue holds.
 	ObjectOf func(typedValue any) Object
 	// Holding returns a *typed.TypedValue of the same type as another, with this data.
-	Holding func(typedValue, data any) any
+	Holding func(typedValue, data any, facts Facts) any
 )
 
 type walker struct {
@@ -73,7 +75,7 @@ type operation struct {
 	emptyList bool
 
 	// remove
-	inPlace bool
+	inPlace, madeNull bool
 
 	// survey
 	out                *packed.Builder
