@@ -18,6 +18,9 @@ import (
 func newOwnership(obj map[string]any, entries []Entry, kind *openapi.Kind) *Ownership {
 	root := &Field{Value: object.WithoutManagedFields(obj), System: true}
 	b := treeBuilder{apiVersion: object.APIVersion(obj), owners: make([]*Entry, len(entries))}
+	if len(entries) > 0 {
+		b.nodes = make([]setNode, 0, 48) // enough for most objects
+	}
 	if kind != nil {
 		root.typeHandle, b.deduced = cursor.TypeOf(kind.Type, nil).Handle(), kind.Source == openapi.SourceDeduced
 	}

@@ -19,8 +19,10 @@ const fewestInCommon = 3
 func pathInLikeObjects(field *managedfields.Field) string {
 	path, text := field.Path(), ""
 	for above, depth := field.Parent, len(path)-1; depth > 0; above, depth = above.Parent, depth-1 {
-		list := fieldpath.FormatPath(path[max(depth-2, 0) : depth-1])
-		if (list == ".containers" || list == ".initContainers") && above.Element.Key != nil && len(above.Parent.Children) == 1 {
+		if above.Element.Key == nil || len(above.Parent.Children) > 1 {
+			continue
+		}
+		if list := above.Parent.Element.FieldName; list != nil && (*list == "containers" || *list == "initContainers") {
 			path, text = path[:depth-1], "[*]"+fieldpath.FormatPath(path[depth:])+text
 		}
 	}

@@ -92,6 +92,10 @@ func (f *itemFinder) exact(mention Mention) []int {
 	switch {
 	case element.Index != nil && *element.Index >= 0 && *element.Index < len(f.items):
 		return []int{*element.Index}
+	case f.list.Associative() && len(f.items) == 1: // Most lists are such, and need no index.
+		if only, ok := f.list.Identify(f.items[0]); ok && only.Equals(element) {
+			return []int{0}
+		}
 	case f.list.Associative():
 		return f.index("schema", func() Type { return f.list }).Get(element)
 	case element.Value != nil:
