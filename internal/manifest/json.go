@@ -67,7 +67,9 @@ func parseJSON(s segment, start int) ([]*Document, error) {
 
 // decodeJSON takes the number of maps and lists around the text.
 func decodeJSON(text []byte, depth int) (any, error) {
-	return jsonwire.Decode(jsonwire.View(text), jsonwire.Options{Integers: true, Detach: true, UniqueNames: true, Levels: MaxDepth - depth})
+	// A text that is too large to be one object is read whole only by those who keep it all.
+	detach := len(text) <= streamFrom
+	return jsonwire.Decode(jsonwire.View(text), jsonwire.Options{Integers: true, Detach: detach, UniqueNames: true, Levels: MaxDepth - depth})
 }
 
 // jsonSource is that of a value in a segment. at is counted within the segment.
