@@ -21,8 +21,7 @@ test:
 	go test ./...
 
 race:
-	go test -race ./value ./schema ./fieldpath ./typed ./merge
-	go test -race ./managedfields -run Concurren
+	CGO_ENABLED=1 go test -race ./value ./schema ./fieldpath ./typed ./merge ./internal/testutil/recorded/replay
 
 vet:
 	go build ./...
@@ -46,6 +45,7 @@ fuzz:
 	go test ./openapi $(FUZZ) FuzzLoad
 	go test ./internal/fixture $(FUZZ) FuzzScenario
 	go test ./internal/manifest $(FUZZ) FuzzParse
+	go test ./internal/manifest $(FUZZ) FuzzStreaming
 	go test ./internal/cli/term $(FUZZ) FuzzOutputReadsBack
 	cd conformance && go test ./differential $(FUZZ) FuzzFieldsV1
 

@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -166,27 +165,6 @@ func TestWritesNeitherChangeNorShareTheirInputs(t *testing.T) {
 			t.Fatalf("%s: the inputs changed:\n%s", step.Name, diff)
 		}
 	}
-}
-
-func TestConcurrentWritesShareServersAndInputs(t *testing.T) {
-	const goroutines = 4
-	var running sync.WaitGroup
-	for _, step := range recordedSteps(t) {
-		if excused[step.Name] != "" {
-			continue
-		}
-		server := serverOfStep(t, step)
-		for range goroutines {
-			running.Add(1)
-			go func() {
-				defer running.Done()
-				if mismatch := replay.Mismatch(server, step); mismatch != "" {
-					t.Errorf("%s (-server +predicted):\n%s", step.Name, mismatch)
-				}
-			}()
-		}
-	}
-	running.Wait()
 }
 
 // damage replaces about one value in twelve by one of another shape.
