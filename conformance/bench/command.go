@@ -17,20 +17,31 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/testutil/dump"
 )
 
-// dumpCell is a whole run of the command on a JSON List of copies of the example
-// Deployment, in live.json. manifests.json has a manifest for each copy.
+// dumpCell is a whole run of the command on a List of copies of the example
+// Deployment, in the file live. The file manifests has a manifest for each copy.
 type dumpCell struct {
+	format  term.Format
 	objects int
 	args    []string
-	// alone leaves the baseline out, where only our own memory is judged.
+	// alone leaves the baseline out, where only our own figures are wanted.
 	alone bool
 }
 
-var dumpCells = map[string]dumpCell{
-	"command/apply":    {2000, []string{"apply", "-f", "manifests.json", "--live", "live.json", "--field-manager", "gitops"}, false},
-	"command/owners":   {20000, []string{"owners", "-f", "live.json"}, true},
-	"command/managers": {20000, []string{"managers", "-f", "live.json"}, true},
-}
+var (
+	applyArgs    = []string{"apply", "-f", "manifests", "--live", "live", "--field-manager", "gitops"}
+	ownersArgs   = []string{"owners", "-f", "live"}
+	managersArgs = []string{"managers", "-f", "live"}
+
+	dumpCells = map[string]dumpCell{
+		"command/json/2000/apply":      {term.FormatJSON, 2000, applyArgs, false},
+		"command/json/2000/apply-full": {term.FormatJSON, 2000, append(applyArgs, "--full"), true},
+		"command/json/20000/owners":    {term.FormatJSON, 20000, ownersArgs, true},
+		"command/json/20000/managers":  {term.FormatJSON, 20000, managersArgs, true},
+		"command/yaml/2000/apply":      {term.FormatYAML, 2000, applyArgs, true},
+		"command/yaml/2000/owners":     {term.FormatYAML, 2000, ownersArgs, true},
+		"command/yaml/2000/managers":   {term.FormatYAML, 2000, managersArgs, true},
+	}
+)
 
 // dumpRunner is one build of the command.
 type dumpRunner struct {
@@ -48,7 +59,7 @@ func startDumpRunners(builder gocmd.Builder) (theirs, ours side, err error) {
 	current := &dumpRunner{builder: builder, binary: filepath.Join(builder.Out, "fieldmerge"), cells: cells}
 	archive := filepath.Join(builder.Out, "baseline.tar")
 	if out, err := exec.Command("git", "-C", builder.Root, "archive", "-o", archive, report.Baseline).CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "leaving out command/apply: git does not have commit %s: %v\n%s", report.Baseline, err, out)
+		fmt.Fprintf(os.Stderr, "leaving out the comparison: git does not have commit %s: %v\n%s", report.Baseline, err, out)
 		maps.DeleteFunc(cells, func(_ string, c dumpCell) bool { return !c.alone })
 	} else if err := buildArchive(archive, old.binary); err != nil {
 		return nil, nil, err
@@ -80,10 +91,10 @@ func (r *dumpRunner) do(request worker.Request) (worker.Reply, error) {
 
 func (r *dumpRunner) prepare(cell dumpCell) (worker.Reply, error) {
 	write := func(name, example string) error {
-		return dump.Write(filepath.Join(r.builder.Out, name), filepath.Join(r.builder.Root, "examples", example), term.FormatJSON, cell.objects)
+		return dump.Write(filepath.Join(r.builder.Out, name), filepath.Join(r.builder.Root, "examples", example), cell.format, cell.objects)
 	}
 	r.prepared = command{r.builder.Out, os.DevNull, append([]string{r.binary}, cell.args...)}
-	if err := cmp.Or(write("live.json", "web-live.yaml"), write("manifests.json", "web.yaml")); err != nil || cell.alone {
+	if err := cmp.Or(write("live", "web-live.yaml"), write("manifests", "web.yaml")); err != nil || cell.alone {
 		return worker.Reply{Alone: true}, err
 	}
 	// The text for people has changed since the baseline, and the stored objects have not.

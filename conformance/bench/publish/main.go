@@ -3,7 +3,7 @@
 //
 //	go run ./bench/publish results.json
 //
-// The page gets the summary and three tables; the benchmark prints the
+// The page gets the summary and four tables; the benchmark prints the
 // others. Results beside v7 fill a table of their own and leave the rest alone.
 package main
 
@@ -50,7 +50,12 @@ func publish(resultsFile, docs string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", resultsFile, err)
 	}
-	if err := fill(page, map[string]string{"summary": results.Summary(), "adopter": results.AdopterTables(), "object": results.ObjectTable()}); err != nil {
+	parts := map[string]string{
+		"summary": results.Summary(),
+		"adopter": results.Tables("fieldmanager", "server"),
+		"object":  results.Tables("object", "command"),
+	}
+	if err := fill(page, parts); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(docs, "performance.svg"), []byte(chart), 0o644)

@@ -1,4 +1,4 @@
-// Package dump writes large inputs for benchmarks of the command, and tells how
+// Package dump writes large inputs for tests and benchmarks of the command, and tells how
 // much memory the command took.
 package dump
 

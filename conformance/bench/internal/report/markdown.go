@@ -57,16 +57,10 @@ var (
 
 // Markdown returns a table for each group that was run, and then the targets. The
 // columns are aligned, so it reads as well in a terminal.
-func (r Results) Markdown() string { return r.tables(Groups...) + "### Targets\n\n" + r.Summary() }
+func (r Results) Markdown() string { return r.Tables(Groups...) + "### Targets\n\n" + r.Summary() }
 
-// AdopterTables returns the tables of Kubernetes' own code, built with and without the drop-in.
-func (r Results) AdopterTables() string { return r.tables("fieldmanager", "server") }
-
-// ObjectTable returns the table of package managedfields.
-func (r Results) ObjectTable() string { return r.tables("object") }
-
-// tables returns a table for each of these groups that was run.
-func (r Results) tables(groups ...string) string {
+// Tables returns a table for each of these groups that was run.
+func (r Results) Tables(groups ...string) string {
 	growthColumns := []column{
 		allocColumns[3],
 		{"Time growth", func(c Cell) string { return times(r.timeGrowth(c)) }},
@@ -100,7 +94,7 @@ func (r Results) Summary() string {
 	rows := [][]string{{"Benchmark", "Measured", "Target", "Result", "Basis"}}
 	for _, v := range r.verdicts() {
 		unit, bound, result := "×", "at least", "met"
-		if v.name == peakMemory {
+		if strings.HasPrefix(v.name, peakMemory) {
 			unit = " MiB"
 		}
 		if v.over == highest {

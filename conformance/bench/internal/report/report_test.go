@@ -25,7 +25,7 @@ func TestVerdicts(t *testing.T) {
 		{Name: "scale/nesting/update/9000", Ours: cost(81000, 9000)},
 		{Name: "operation/pod/iterate", Peer: cost(1, 0), Ours: cost(4, 0)},
 		{Name: "operation/pod/brand-new", Peer: cost(1, 0), Ours: cost(2, 0)},
-		{Name: "command/owners", Ours: worker.Cost{Ops: 2, PeakMemory: 60 << 20}},
+		{Name: "command/json/20000/owners", Ours: worker.Cost{Ops: 2, PeakMemory: 60 << 20}},
 	}}
 	summary := strings.Join(strings.Fields(results.Summary()), " ")
 	for _, row := range []string{
@@ -53,7 +53,7 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-func TestTheBenchmarkPrintsEveryGroupAndTheManualOnlyTheAdopters(t *testing.T) {
+func TestEveryGroupHasATable(t *testing.T) {
 	var results Results
 	for _, group := range Groups {
 		results.Cells = append(results.Cells, Cell{Name: group + "/cell", Peer: cost(2, 0), Ours: cost(1, 0)})
@@ -64,8 +64,8 @@ func TestTheBenchmarkPrintsEveryGroupAndTheManualOnlyTheAdopters(t *testing.T) {
 			t.Errorf("the benchmark prints no table for %s", group)
 		}
 		want := group == "fieldmanager" || group == "server"
-		if got := strings.Contains(results.AdopterTables(), corner); got != want {
-			t.Errorf("the manual has a table for %s: %t, want %t", group, got, want)
+		if got := strings.Contains(results.Tables("fieldmanager", "server"), corner); got != want {
+			t.Errorf("the chosen tables include %s: %t, want %t", group, got, want)
 		}
 	}
 }

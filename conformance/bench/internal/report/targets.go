@@ -32,8 +32,8 @@ const (
 // new cell cannot escape.
 const otherCells = ""
 
-// peakMemory names the one target that is no ratio.
-const peakMemory = "Peak memory on a JSON List of 20,000 objects"
+// peakMemory begins the names of the figures that are no ratios.
+const peakMemory = "Peak memory on "
 
 func (r Results) targets() []target {
 	const apply = "(first-apply|unchanged|changed)"
@@ -71,8 +71,9 @@ func (r Results) targets() []target {
 		{fmt.Sprintf("Throughput on %d cores", r.Machine.Cores), "cores/.*", coreGain, lowest, 0.75 * float64(r.Machine.Cores)},
 		{"Retained heap, to the reference's plus 1 KiB", "retained/.*", pinned, highest, 2},
 		{"Start-up: faster than kubectl version --client", "startup/.*", speedup, mean, 1},
-		{"apply on 2,000 objects: faster than " + Baseline, "command/apply", speedup, mean, 2},
-		{peakMemory, "command/(owners|managers)", peakMiB, highest, 150},
+		{"apply on 2,000 objects: faster than " + Baseline, "command/json/2000/apply", speedup, mean, 2},
+		{peakMemory + "a JSON List of 20,000 objects", "command/json/20000/(owners|managers)", peakMiB, highest, 150},
+		{peakMemory + "2,000 objects that are held whole", "command/(json/2000/apply-full|yaml/2000/(apply|owners|managers))", peakMiB, highest, 0},
 	}
 }
 
@@ -85,7 +86,7 @@ type verdict struct {
 
 func (v verdict) met() bool {
 	if v.over == highest {
-		return v.measured <= v.limit
+		return v.measured <= v.limit || v.limit == 0
 	}
 	return v.measured >= v.limit
 }
