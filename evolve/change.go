@@ -101,7 +101,7 @@ func (d direction) versionRemoved(kind openapi.GroupVersionKind) Finding {
 	finding := Finding{
 		Severity: SeverityUnsafe, Rule: RuleVersionRemoved, APIVersion: kind.APIVersion(), Kind: kind.Kind,
 		Message:   "the version is removed",
-		Upgrade:   "every apply fails on an object with an entry at this version, and the next update erases all its ownership; repair the objects first",
+		Upgrade:   "every apply fails on an object with an entry at this version, and up to Kubernetes 1.36 the next update erases all its ownership; repair the objects first",
 		Downgrade: "safe, but ownership that was erased does not come back",
 	}
 	switch {

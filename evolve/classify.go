@@ -7,6 +7,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/internal/kube/migrate"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
@@ -84,15 +85,13 @@ func classify(from, to *openapi.Kind) []Finding {
 
 func rootOf(kind *openapi.Kind) cursor.Type { return cursor.TypeOf(kind.Type, kind.Definition) }
 
-// prunes reports whether the kind's server drops undeclared fields as it reads
-// an object. With a bare merge schema they are errors.
-func prunes(kind *openapi.Kind) bool { return kind.Source != openapi.SourceMergeSchema }
+func prunes(kind *openapi.Kind) bool { return decoding.Of(kind).Prunes }
 
 func (c *classifier) id(p cursor.Type, parent int, step string) int {
 	name := typeName{parent: parent, name: step}
 	if p.Name() != "" {
 		// The root of a merge schema is a copy of its type, with metadata added.
-		name = typeName{parent: -1, name: strings.TrimSuffix(p.Name(), " with envelope")}
+		name = typeName{parent: -1, name: strings.TrimSuffix(p.Name(), cursor.EnvelopeSuffix)}
 	}
 	if c.ids[name] == 0 {
 		c.ids[name] = len(c.ids) + 1
@@ -150,15 +149,15 @@ func (c *classifier) maps(s *schemaNode) {
 			Message: "the map was atomic and is now granular", Upgrade: wholeSplit, Downgrade: partsMerge})
 	}
 	for _, field := range s.From.Fields {
-		c.field(s, patternStep(field.Name), s.Field(field.Name), "the field is removed")
+		c.field(s, fieldStep(field.Name), s.Field(field.Name), "the field is removed")
 	}
 	for _, field := range s.To.Fields {
 		switch p := s.Field(field.Name); {
 		case s.From.Declares(field.Name):
 		case p.From.Shapes() == object.AllShapes && p.To.Shapes() != object.AllShapes:
-			c.report(s.path()+patternStep(field.Name), newlyDeclared(p.To.Shapes()))
+			c.report(s.path()+fieldStep(field.Name), newlyDeclared(p.To.Shapes()))
 		default:
-			c.field(s, patternStep(field.Name), p, "")
+			c.field(s, fieldStep(field.Name), p, "")
 		}
 	}
 	c.field(s, ".*", migrate.Types{From: s.From.StoredEntry(), To: s.To.StoredEntry()}, "undeclared fields are no longer allowed")
@@ -180,19 +179,14 @@ func (c *classifier) field(parent *schemaNode, step string, p migrate.Types, rem
 	}
 }
 
-func patternStep(name string) string {
-	if name == "*" {
-		return `."*"`
-	}
-	return cursor.Text(fieldpath.FieldNameElement(name))
-}
+func fieldStep(name string) string { return cursor.Text(fieldpath.FieldNameElement(name)) }
 
 func typeChanged(from, to object.Shape) Finding {
 	effect := func(lost object.Shape) string {
 		if lost == 0 {
 			return "safe"
 		}
-		return fmt.Sprintf("an object that has %s here no longer fits: every apply fails, and an update erases all its ownership", lost)
+		return fmt.Sprintf("an object that has %s here no longer fits: every apply fails, and up to Kubernetes 1.36 an update erases all its ownership", lost)
 	}
 	finding := Finding{Severity: SeverityUnsafe, Rule: RuleFieldTypeChanged,
 		Message: fmt.Sprintf("the type was %s and is now %s", from, to),

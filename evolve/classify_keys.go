@@ -165,7 +165,7 @@ func refusedKeys(kind *openapi.Kind) []Finding {
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(object.Map(s.To.Definition, "properties"))) {
-			walk(&schemaNode{parent: s, step: patternStep(name), Types: migrate.Types{To: s.To.StoredField(name)}})
+			walk(&schemaNode{parent: s, step: fieldStep(name), Types: migrate.Types{To: s.To.StoredField(name)}})
 		}
 		walk(&schemaNode{parent: s, step: ".*", Types: migrate.Types{To: s.To.StoredEntry()}})
 		walk(&schemaNode{parent: s, step: "[*]", Types: migrate.Types{To: s.To.Item()}})

@@ -1,6 +1,7 @@
 package evolve_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -68,4 +69,15 @@ func ExampleChange_Repair() {
 	// .spec.ports[port=53,protocol="UDP"].port
 	// .spec.ports[port=53,protocol="UDP"].protocol
 	// dns-team: the manifest must set protocol="UDP" in this item, or it names another
+}
+
+func ExampleChange_CheckInstalled() {
+	for _, name := range []string{"crd-old.yaml", "crd-new.yaml"} {
+		served, _ := openapi.Load(readExample(name))
+		err := exampleChange().CheckInstalled(served)
+		fmt.Println(name, "is too early:", errors.As(err, new(*evolve.NotInstalledError)))
+	}
+	// Output:
+	// crd-old.yaml is too early: true
+	// crd-new.yaml is too early: false
 }

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
+	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/internal/kube/migrate"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/managedfields"
-	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
 // liveObject is an object with its managedFields taken out.
@@ -92,7 +92,7 @@ func (d direction) route(apiVersion string, live *liveObject) (r migrate.Route, 
 	}
 	from = cmp.Or(from, to)
 	r.Types, r.Prunes = migrate.Types{From: rootOf(from), To: rootOf(to)}, prunes(to)
-	r.Converted = (r.MovedTo != "" || apiVersion != live.apiVersion) && (convertsByCode(from) || convertsByCode(to))
+	r.Converted = (r.MovedTo != "" || apiVersion != live.apiVersion) && (decoding.Of(from).ConvertsByCode || decoding.Of(to).ConvertsByCode)
 	return r, r.MovedTo != "", nil
 }
 
@@ -205,10 +205,6 @@ func (m *migration) reportShares() {
 			}
 		}
 	}
-}
-
-func convertsByCode(kind *openapi.Kind) bool {
-	return kind.ConversionWebhook || kind.Source != openapi.SourceCRD && kind.Source != openapi.SourceMergeSchema
 }
 
 // report drops repeats: versions often agree, and a manager can have several entries.

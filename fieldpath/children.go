@@ -16,7 +16,6 @@ func (s *SetNodeMap) Descend(pe PathElement) *Set {
 	if s.level == nil {
 		s.level = new(level)
 	}
-	s.level.packed.Finish()
 	below := s.level.unpackChildren().place(&pe)
 	if *below == nil {
 		*below = newView("")

@@ -32,6 +32,9 @@ func (s *Set) Insert(p Path) {
 	}
 	limit := largestEdited
 	for len(p) > 1 && !s.staysPacked(limit) {
+		if l := s.Children.level; l != nil {
+			l.packed.Finish()
+		}
 		s, p = s.Children.Descend(p[0]), p[1:]
 		// Each packed level on the way costs a scan, so a long path unpacks a large set further.
 		if limit = largestEdited; len(p) > 8 {

@@ -70,7 +70,8 @@ func (o *Ownership) applyAgain(server Server, s *suspect, cure *Cure, before *Ow
 	if path := object.Path(o.kind.ReplicasPath...); len(path) > 0 && touches(cure.Effects, path) {
 		return nil, errors.New("the next apply would reset the replicas")
 	}
-	// A backup tool also owns what controllers had added by the time of the backup.
+	// A leftover manager, such as a backup tool, may own finalizers and owner references that
+	// controllers added. A cure must not remove those unless the object is being deleted.
 	sparesControllers := s.Rule == RuleLeftoverManager && !object.Has(cured, "metadata", "deletionTimestamp")
 	return after, checkEffects(cure.Effects, func(f *Field) bool {
 		isControllers := overlap(f.Path(), object.Path("metadata", "finalizers")) || overlap(f.Path(), object.Path("metadata", "ownerReferences"))

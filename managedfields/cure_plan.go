@@ -111,7 +111,7 @@ func (s *cureSearch) remove(fields []*Field) {
 	case err == nil:
 		s.best = t
 	case len(fields) == 1 || s.trials >= maxTrials:
-		s.failures = append(s.failures, fmt.Sprintf("%s stays: %v", words.Some(each(each(fields, (*Field).Path), pathText), 1), err))
+		s.failures = append(s.failures, fmt.Sprintf("%s stays: %v", words.Some(each(each(fields, (*Field).Path), fieldpath.FormatPath), 1), err))
 	default:
 		s.remove(fields[:len(fields)/2])
 		s.remove(fields[len(fields)/2:])

@@ -121,8 +121,9 @@ func takesQuantity(field *Field) bool {
 	if field.typ().Shapes()&object.ScalarShapes != object.ScalarShapes || field.Parent == nil {
 		return false
 	}
-	parent := field.Parent.Element.FieldName
-	return parent != nil && (*parent == "requests" || *parent == "limits")
+	return slices.ContainsFunc([]*string{field.Element.FieldName, field.Parent.Element.FieldName}, func(name *string) bool {
+		return name != nil && object.HoldsQuantities(*name)
+	})
 }
 
 func (d *differ) report(difference Difference) {

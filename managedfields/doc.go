@@ -30,5 +30,5 @@
 // change a field that another entry owns. An update replaces the object, and its
 // manager takes the fields that changed. A [Server] predicts both.
 //
-// No function changes its inputs, and all are safe for concurrent use.
+// No function changes its inputs. All but the methods of [Tracker] are safe for concurrent use.
 package managedfields

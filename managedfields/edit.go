@@ -8,8 +8,8 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 )
 
-// Edit is the outcome of [Transfer] or [Forget]. Only managedFields change;
-// [Patch] carries the change to a server.
+// Edit is the outcome of [Transfer], [Forget] or [Undo.Revert], which sets only Object
+// and Warnings. Only managedFields change; [Patch] carries the change to a server.
 type Edit struct {
 	// Object is a changed copy of the object, or nil if there was nothing to do.
 	Object map[string]any

@@ -5,8 +5,8 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/internal/kube/migrate"
-	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
 // restated is an entry with its paths in the terms of the object's own version
@@ -33,7 +33,7 @@ func (o *Ownership) restate(entries []*Entry) []restated {
 	route := migrate.Route{GuessKeys: true}
 	if o.kind != nil {
 		root := cursor.TypeOf(o.kind.Type, o.kind.Definition)
-		route.Types, route.Prunes = migrate.Types{From: root, To: root}, o.kind.Source != openapi.SourceMergeSchema
+		route.Types, route.Prunes = migrate.Types{From: root, To: root}, decoding.Of(o.kind).Prunes
 	}
 	all := entryList(o.Entries).all()
 	rekeyed, notes := slices.Clone(o.Entries), map[*Entry][]migrate.Note{}

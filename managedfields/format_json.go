@@ -89,13 +89,6 @@ func each[T, R any](items []T, convert func(T) R) []R {
 	return converted
 }
 
-func pathText(path fieldpath.Path) string {
-	if len(path) == 0 {
-		return ""
-	}
-	return fieldpath.FormatPath(path)
-}
-
 func valueRecord(mask record.Mask, path fieldpath.Path, field *Field) *any {
 	if field == nil {
 		return nil
@@ -129,18 +122,18 @@ func (d Difference) record(mask record.Mask) record.Difference {
 func (c Change) record(mask record.Mask) record.Change {
 	return record.Change{
 		Action: string(c.Action), Reason: string(c.Reason),
-		Path: pathText(c.Path), Atomic: pathText(c.Atomic), Parent: pathText(c.Parent), Alias: pathText(c.Alias),
+		Path: fieldpath.FormatPath(c.Path), Atomic: fieldpath.FormatPath(c.Atomic), Parent: fieldpath.FormatPath(c.Parent), Alias: fieldpath.FormatPath(c.Alias),
 		Old: valueRecord(mask, c.Path, c.Old), New: valueRecord(mask, c.Path, c.New), Owners: each(c.Owners, Entry.record),
 	}
 }
 
 func (r Refusal) record() record.Refusal {
-	return record.Refusal{Rule: string(r.Rule), Path: fieldpath.FormatPath(r.Path), Message: r.Message, Kept: pathText(r.Kept), Owners: each(r.Owners, Entry.record)}
+	return record.Refusal{Rule: string(r.Rule), Path: fieldpath.FormatPath(r.Path), Message: r.Message, Kept: fieldpath.FormatPath(r.Kept), Owners: each(r.Owners, Entry.record)}
 }
 
 func (c Cure) record(mask record.Mask) *record.Cure {
 	r := &record.Cure{
-		Omit: each(c.Omit, pathText), Assigned: each(c.Assigned, pathText), Deletes: c.Deletes,
+		Omit: each(c.Omit, fieldpath.FormatPath), Assigned: each(c.Assigned, fieldpath.FormatPath), Deletes: c.Deletes,
 		Effects: each(c.Effects, func(d Difference) record.Difference { return d.record(mask) }),
 	}
 	if t := c.Transfer; t != nil {
@@ -156,9 +149,9 @@ func (p Plan) record(mask record.Mask) *record.Plan {
 	r := &record.Plan{
 		Identity: p.identity, Outcome: string(p.Outcome), NoCure: p.NoCure,
 		Changes:  each(p.Changes, func(c Change) record.Change { return c.record(mask) }),
-		Refusals: each(p.Refusals, Refusal.record), Assigned: each(p.Assigned, pathText),
+		Refusals: each(p.Refusals, Refusal.record), Assigned: each(p.Assigned, fieldpath.FormatPath),
 		Warnings: each(p.Warnings, func(w Warning) record.Warning {
-			return record.Warning{Rule: string(w.Rule), Message: w.Message, Path: pathText(w.Path)}
+			return record.Warning{Rule: string(w.Rule), Message: w.Message, Path: fieldpath.FormatPath(w.Path)}
 		}),
 	}
 	if p.Cure != nil {

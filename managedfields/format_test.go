@@ -100,3 +100,25 @@ func TestACureAndACopyOfAFieldAreReadable(t *testing.T) {
 	original, _ := json.Marshal(field)
 	wantLines(t, []string{string(copied)}, string(original))
 }
+
+func ExampleTracker_Follow() {
+	var tracker managedfields.Tracker
+	mode, _ := managedfields.ParsePattern(".data.mode")
+	query := managedfields.Query{Patterns: []managedfields.Pattern{mode}}
+	tracker.Follow(managedfields.Owners(settings(), nil), query)
+
+	edit, _ := managedfields.Transfer(settings(), managedfields.TransferOptions{From: []string{"kubectl-client-side-apply"}, To: "gitops"})
+	for _, handover := range tracker.Follow(managedfields.Owners(edit.Object, nil), query) {
+		fmt.Println(handover.Path, handover.After)
+	}
+	// Output: .data.mode ["gitops"]
+}
+
+func TestPatternsReadBackFromJSON(t *testing.T) {
+	const text = `[".spec.containers[*].image"]`
+	var patterns []managedfields.Pattern
+	err := json.Unmarshal([]byte(text), &patterns)
+	if again, _ := json.Marshal(patterns); err != nil || string(again) != text {
+		t.Errorf("%s reads back as %s: %v", text, again, err)
+	}
+}

@@ -21,7 +21,7 @@ func (p Plan) String() string {
 	}
 	lines = append(lines, each(p.Changes, Change.String)...)
 	for _, w := range p.Warnings {
-		lines = append(lines, "warning "+strings.TrimPrefix(pathText(w.Path)+": "+w.Message, ": "))
+		lines = append(lines, "warning "+strings.TrimPrefix(fieldpath.FormatPath(w.Path)+": "+w.Message, ": "))
 	}
 	if p.Cure != nil {
 		lines = append(lines, "cure: "+p.Cure.String())
@@ -53,7 +53,7 @@ func (c Cure) String() string {
 		steps = append(steps, fmt.Sprintf("forget %s of %s", fields(f.Patterns), cmp.Or(words.Quoted(f.Managers), "the entries at fault")))
 	}
 	for _, path := range c.Omit {
-		steps = append(steps, "omit "+pathText(path))
+		steps = append(steps, "omit "+fieldpath.FormatPath(path))
 	}
 	for _, effect := range c.Effects {
 		steps = append(steps, "then "+effect.String())
@@ -63,7 +63,7 @@ func (c Cure) String() string {
 
 // String returns such text as: taken .spec.replicas: 5 → 2 (force; "autoscaler").
 func (c Change) String() string {
-	text := string(c.Action) + " " + pathText(c.Path) + valuesText(c.Old, c.New)
+	text := string(c.Action) + " " + fieldpath.FormatPath(c.Path) + valuesText(c.Old, c.New)
 	notes := strings.Trim(string(c.Reason)+"; "+strings.Join(each(c.Owners, Entry.String), ", "), "; ")
 	if notes != "" {
 		text += " (" + notes + ")"
@@ -72,7 +72,7 @@ func (c Change) String() string {
 }
 
 // String names the field and the cause.
-func (r Refusal) String() string { return "refused " + pathText(r.Path) + ": " + r.Message }
+func (r Refusal) String() string { return "refused " + fieldpath.FormatPath(r.Path) + ": " + r.Message }
 
 // String returns such text as: modified .spec.replicas: 5 → 2.
 func (d Difference) String() string {

@@ -98,7 +98,7 @@ func (o *Ownership) removedVersions() []suspect {
 	}
 	effect := "the next write drops the entry"
 	if o.kind.Custom {
-		effect = "every apply fails, and the next update erases all ownership"
+		effect = "every apply fails, and up to Kubernetes 1.36 the next update erases all ownership"
 	}
 	keepsAny := slices.ContainsFunc(o.restate(stale), func(r restated) bool { return !r.Fields.Empty() })
 	findings := make([]suspect, len(stale))
@@ -207,7 +207,7 @@ func (o *Ownership) heirOf(leftover Entry) (heir string, best succession) {
 			continue
 		}
 		s := o.succession(leftover, func(f *Field) bool { return slices.Contains(f.Owners, entry) || o.isFromStringData(f, entry) })
-		if best.applied == 0 || s.shared > best.shared || s.shared == best.shared && entry.Manager == "kubectl" {
+		if best.applied == 0 || s.shared > best.shared || s.shared == best.shared && entry.Manager == upgradingManager {
 			heir, best = entry.Manager, s
 		}
 	}
@@ -216,8 +216,8 @@ func (o *Ownership) heirOf(leftover Entry) (heir string, best succession) {
 
 // isFromStringData reports whether f is a Secret's data that an applier gave as stringData.
 func (o *Ownership) isFromStringData(f *Field, applier *Entry) bool {
-	return kindOf(o.whole) == secretKind && f.Parent == o.Find(object.Path("data")) && f.Element.FieldName != nil &&
-		applier.Fields.Has(object.Path("stringData", *f.Element.FieldName))
+	key, isKey := secretKey(kindOf(o.whole), f)
+	return isKey && applier.Fields.Has(object.Path("stringData", key))
 }
 
 // unmatchedPaths judges only the entries at the object's version: another
@@ -253,7 +253,7 @@ func (o *Ownership) unmatchedPaths() []suspect {
 		if rekeyed != nil {
 			findings = append(findings, suspect{rekeys: true, Finding: Finding{
 				Rule: RuleUnmatchedPath, Manager: manager, Transfer: o.restating(manager, rekeyed),
-				Message: fmt.Sprintf("%q names list items by their former keys: %s", manager, strings.Join(each(renamed, pathText), ", ")),
+				Message: fmt.Sprintf("%q names list items by their former keys: %s", manager, strings.Join(each(renamed, fieldpath.FormatPath), ", ")),
 			}})
 		}
 		if lost != nil {
@@ -263,7 +263,7 @@ func (o *Ownership) unmatchedPaths() []suspect {
 			}
 			findings = append(findings, suspect{Finding: Finding{
 				Rule: RuleUnmatchedPath, Manager: manager, Forget: cure,
-				Message: fmt.Sprintf("%q owns what the object does not hold: %s%s", manager, strings.Join(each(lost, pathText), ", "), advice),
+				Message: fmt.Sprintf("%q owns what the object does not hold: %s%s", manager, strings.Join(each(lost, fieldpath.FormatPath), ", "), advice),
 			}})
 		}
 	}

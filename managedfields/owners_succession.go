@@ -45,7 +45,8 @@ func (o *Ownership) succession(former Entry, isApplied func(*Field) bool) (s suc
 // coversFormer reports whether the applier writes at least half of what the former writer did.
 func (s succession) coversFormer() bool { return s.shared > 0 && 2*s.shared >= s.former }
 
-// tookOver also requires that to be a third of the manifest, which one edit by hand is not.
+// tookOver is coversFormer, where the shared values are also a third of what the applier
+// writes. That rules out a former writer who made one edit by hand.
 func (s succession) tookOver() bool { return s.coversFormer() && 3*s.shared >= s.applied }
 
 // isClientSide reports whether an entry says of itself that it is from before server-side apply.

@@ -64,9 +64,10 @@ type treeBuilder struct {
 	// nodes is a stack, with those that name the children of each field on the way down.
 	nodes []setNode
 
-	fields   scratch.Slab[Field]
-	children scratch.Slab[*Field]
-	names    scratch.Slab[string]
+	fields      scratch.Slab[Field]
+	children    scratch.Slab[*Field]
+	names       scratch.Slab[string]
+	firstOwners scratch.Slab[*Entry]
 }
 
 func (b *treeBuilder) noteUnmatched(node setNode) {
@@ -124,7 +125,8 @@ func (b *treeBuilder) build(field *Field, first, end int) {
 
 func (b *treeBuilder) addOwner(field *Field, owner int) {
 	if field.Owners == nil {
-		field.Owners = b.owners[owner : owner+1 : owner+1]
+		field.Owners = b.firstOwners.Take(1)
+		field.Owners[0] = b.owners[owner]
 	} else if !slices.Contains(field.Owners, b.owners[owner]) {
 		field.Owners = append(field.Owners, b.owners[owner])
 	}

@@ -68,7 +68,8 @@ func (p *planner) outOfScale(c Conflict) Conflict {
 	return c
 }
 
-// fieldFinder is [Ownership.Find] for many paths: it indexes each list once.
+// fieldFinder is [Ownership.Find] for many paths: it indexes each list once. Unlike
+// Find, it does not find a keyed item by its index.
 type fieldFinder map[*Field]*cursor.ByElement[*Field]
 
 func (f fieldFinder) in(field *Field, path fieldpath.Path) *Field {

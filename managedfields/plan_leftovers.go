@@ -6,6 +6,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/words"
+	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
 // This file finds what stays after an apply although the applier never dropped it: what
@@ -103,7 +104,16 @@ func (p *planner) heldByOwnUpdates() (held []*Field) {
 }
 
 func (p *planner) isFromStringData(f *Field) bool {
-	return p.isSecretData(f) && object.Has(p.request.Object, "stringData", *f.Element.FieldName)
+	key, isKey := secretKey(p.result.kind.GroupVersionKind, f)
+	return isKey && object.Has(p.request.Object, "stringData", key)
+}
+
+// secretKey returns the name of f, if that is a key in the data of a Secret.
+func secretKey(kind openapi.GroupVersionKind, f *Field) (name string, isKey bool) {
+	if kind != secretKind || f.Element.FieldName == nil || !f.Parent.Path().Equals(object.Path("data")) {
+		return "", false
+	}
+	return *f.Element.FieldName, true
 }
 
 // isLeftBehind reports whether an entry is from this manager's own updates, or from the

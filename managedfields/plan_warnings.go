@@ -110,12 +110,12 @@ func (p *planner) foldedManagers() []string {
 
 func (p *planner) trackingWarnings() []Warning {
 	tracked := len(object.ManagedFields(p.request.Live)) > 0
-	switch sent := object.ManagedFields(p.request.Object); {
+	switch {
 	case p.result.OwnershipError != nil && len(p.result.After) > 0:
 		return []Warning{warning(WarnOwnershipKept, nil, "the managedFields stay as they are, since the server cannot compute new ones: %v", p.result.OwnershipError)}
 	case p.result.OwnershipError != nil:
 		return []Warning{warning(WarnOwnershipErased, nil, "this update erases all ownership, which the server cannot compute: %v", p.result.OwnershipError)}
-	case tracked && len(p.result.After) == 0 && sent != nil && len(sent) <= 1 && (len(sent) == 0 || object.Equal(sent[0], map[string]any{})):
+	case tracked && len(p.result.After) == 0 && p.result.isReset:
 		return []Warning{warning(WarnOwnershipErased, object.Path("metadata", "managedFields"), "this empty list erases all ownership; leave it out to keep the owners")}
 	case !tracked && p.request.Live != nil:
 		return []Warning{warning(WarnNoManagedFields, nil, "the live object has no managedFields; was it saved without --show-managed-fields?")}

@@ -15,7 +15,8 @@ import (
 // It predicts defaults, the admission that needs no other object, and the refusals
 // that a merge can bring about. It does not predict webhooks, CEL rules, or the checks
 // of single values in built-in kinds. It assigns no uid, resourceVersion, generation
-// or creationTimestamp: those keep their live values.
+// or creationTimestamp: those keep their live values, except that an EndpointSlice which is
+// sent with deprecatedTopology gets the next generation.
 //
 // It follows the newest release of Kubernetes, unless the catalog names another: see
 // [openapi.Catalog.WithKubernetesVersion].
@@ -101,6 +102,7 @@ type Result struct {
 	kind       *openapi.Kind
 	objectType typed.ParseableType // fits Object and Live, newer fields included
 	owner      Entry               // the writer, with no fields
+	isReset    bool                // an update has asked to erase the entries
 	merged     map[string]any      // Object before defaults and the subresource's limits; it shares parts with the request
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
+	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/openapi"
 	"github.com/fieldmerge/fieldmerge/typed"
@@ -86,17 +87,7 @@ func (c *versionConverter) convert(obj map[string]any, apiVersion string) (map[s
 	return obj, nil
 }
 
-// needsCode reports whether the server may do more than change apiVersion.
-func (c *versionConverter) needsCode() bool {
-	switch c.kind.Source {
-	case openapi.SourceCRD:
-		return c.kind.ConversionWebhook
-	case openapi.SourceMergeSchema, openapi.SourceDeduced:
-		return false
-	default:
-		return true
-	}
-}
+func (c *versionConverter) needsCode() bool { return decoding.Of(c.kind).ConvertsByCode }
 
 func (c *versionConverter) noteApproximate(apiVersion string) {
 	noted := &c.result.ApproximateVersions

@@ -8,6 +8,7 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
 	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
+	"github.com/fieldmerge/fieldmerge/openapi"
 )
 
 // Refusal is one reason for which the server's validation refuses a write that it
@@ -38,13 +39,17 @@ const (
 	RefusedInvalid   RefusalRule = "invalid"   // the value does not fit a custom resource's schema
 )
 
-// validateCustom checks a custom resource against its definition.
-func (w *write) validateCustom(obj map[string]any) {
-	t := cursor.TypeOf(w.result.objectType, nil)
-	faults := refusal.InMetadata(t, obj, w.live)
-	if validator := decoding.Of(w.kind).Validator; validator != nil {
-		faults = append(faults, validator.Faults(t, obj, w.live)...)
+// customFaults checks a custom resource's metadata, and the rest against its definition if that is known.
+func customFaults(kind *openapi.Kind, t cursor.Type, obj, live map[string]any) []cursor.Fault {
+	faults := refusal.InMetadata(t, obj, live)
+	if validator := decoding.Of(kind).Validator; validator != nil {
+		faults = append(faults, validator.Faults(t, obj, live)...)
 	}
+	return faults
+}
+
+func (w *write) validateCustom(obj map[string]any) {
+	faults := customFaults(w.kind, cursor.TypeOf(w.result.objectType, nil), obj, w.live)
 	if w.owner.Subresource == subresourceStatus {
 		faults = slices.DeleteFunc(faults, func(f cursor.Fault) bool { return !cursor.HasPrefix(f.At.Path(), object.Path("status")) })
 	}
@@ -77,14 +82,11 @@ func (w *write) keptAmong(places []*cursor.Place, merged, manifest *Ownership) (
 		if field == nil || manifest.Find(path) != nil {
 			continue
 		}
-		field.walk(func(part *Field) bool {
-			for _, owner := range part.Owners {
-				if !owner.SameOwner(w.owner) && !slices.ContainsFunc(owners, owner.SameOwner) {
-					owners = append(owners, *owner)
-				}
+		for _, owner := range field.AllOwners() {
+			if !owner.SameOwner(w.owner) && !slices.ContainsFunc(owners, owner.SameOwner) {
+				owners = append(owners, *owner)
 			}
-			return true
-		})
+		}
 		if owners != nil {
 			return path, owners
 		}

@@ -80,7 +80,7 @@ func (s Server) requestKind(obj, live map[string]any, subresource string) (*open
 	sent, held := kindOf(obj), kindOf(live)
 	target := sent
 	switch {
-	case live != nil && (held.Kind == "" || held.Version == ""):
+	case live != nil && !isWhole(held):
 		return nil, refuse(statusBadRequest, nil, "the live object has no apiVersion or no kind")
 	case sent.Version == "":
 		return nil, refuse(statusBadRequest, object.Path("apiVersion"), "invalid object type: %s", sent)

@@ -78,6 +78,7 @@ func (w *write) refusesUpdate() bool {
 func (w *write) startingOwners(sent []Entry) ledger {
 	switch {
 	case w.owner.Subresource == "" && w.resetsEntries():
+		w.result.isReset = true
 		return ledger{}
 	case len(sent) > 0:
 		return newLedger(sent)

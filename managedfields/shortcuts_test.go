@@ -185,3 +185,11 @@ func eachContainer(items []any, visit func(address uintptr)) {
 		}
 	}
 }
+
+func TestFieldsDoNotShareTheirOwners(t *testing.T) {
+	data := managedfields.Owners(afterSteps(t, "v1", "ConfigMap", "m apply {data: {a: x, b: x}}").Object, nil).Find(object.Path("data"))
+	clear(data.Children[0].Owners)
+	if owner := data.Children[1].Owners[0]; owner == nil || owner.Manager != "m" {
+		t.Errorf("after a write to its neighbour, .data.b has the owner %v", owner)
+	}
+}

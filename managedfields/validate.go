@@ -13,7 +13,6 @@ import (
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/refusal"
 	"github.com/fieldmerge/fieldmerge/internal/kube/builtin/strategy"
 	"github.com/fieldmerge/fieldmerge/internal/kube/cursor"
-	"github.com/fieldmerge/fieldmerge/internal/kube/decoding"
 	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 	"github.com/fieldmerge/fieldmerge/openapi"
@@ -47,7 +46,7 @@ func Validate(manifest map[string]any, catalog *openapi.Catalog) ([]Fault, error
 	if err != nil {
 		return nil, err
 	}
-	v := validator{zeroKeysAreMissing: !kind.Custom && kind.Source != openapi.SourceMergeSchema}
+	v := validator{zeroKeysAreMissing: hasCode(kind)}
 	if entries := object.Map(manifest, "metadata")["managedFields"]; entries != nil {
 		path := object.Path("metadata", "managedFields")
 		v.faults = append(v.faults, Fault{Path: path, Indexed: path, Message: "must not be in a manifest that is applied", ApplyOnly: true})
@@ -69,8 +68,8 @@ func (v *validator) addRefusals(manifest map[string]any, kind *openapi.Kind, rel
 	}
 	t := cursor.TypeOf(kind.Type, nil)
 	var faults []cursor.Fault
-	if validator := decoding.Of(kind).Validator; validator != nil {
-		faults = append(refusal.InMetadata(t, manifest, nil), validator.Faults(t, manifest, nil)...)
+	if kind.Custom {
+		faults = customFaults(kind, t, manifest, nil)
 	} else if hasCode(kind) {
 		created := kind.Default(manifest)
 		strategy.Prepare(t.Name(), strategy.Write{Object: created, Merged: manifest})
@@ -82,7 +81,7 @@ func (v *validator) addRefusals(manifest map[string]any, kind *openapi.Kind, rel
 	sent, ofShape := newOwnership(manifest, nil, kind), v.faults
 	for _, fault := range faults {
 		at := fault.At.IndexedPath()
-		overlaps := func(f Fault) bool { return cursor.HasPrefix(at, f.Indexed) || cursor.HasPrefix(f.Indexed, at) }
+		overlaps := func(f Fault) bool { return overlap(at, f.Indexed) }
 		if holdsWhateverIsLive(fault, sent) && !slices.ContainsFunc(ofShape, overlaps) {
 			v.report(fault.At, Fault{Message: fault.Message, ApplyOnly: true})
 		}

@@ -113,3 +113,24 @@ func TestValidateKnowsTheBuiltinKindsAsServerDoes(t *testing.T) {
 		t.Errorf("got %+v, %v; want one unknown field", faults, err)
 	}
 }
+
+func TestValidateAndApplyCheckTheMetadataOfAKindFromOpenAPIV2(t *testing.T) {
+	catalog, err := openapi.Load([]byte(`{"swagger": "2.0", "info": {"title": "", "version": "v1.34.0"}, "paths": {}, "definitions": {"test.example.v1.Thing": {
+		"type": "object", "x-kubernetes-preserve-unknown-fields": true,
+		"x-kubernetes-group-version-kind": [{"group": "example.test", "version": "v1", "kind": "Thing"}]}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	owner := func(uid string) any {
+		return map[string]any{"apiVersion": "v1", "kind": "Pod", "name": uid, "uid": uid, "controller": true}
+	}
+	thing := map[string]any{"apiVersion": "example.test/v1", "kind": "Thing", "metadata": map[string]any{"name": "a", "ownerReferences": []any{owner("1"), owner("2")}}}
+	faults, validateErr := managedfields.Validate(thing, catalog)
+	result, applyErr := managedfields.Server{Catalog: catalog}.Apply(managedfields.Request{Object: thing, Manager: "m"})
+	if validateErr != nil || applyErr != nil {
+		t.Fatal(validateErr, applyErr)
+	}
+	if len(faults) != 1 || len(result.Refusals) != 1 {
+		t.Errorf("two controllers give the faults %v and the refusals %v, want one of each", faults, result.Refusals)
+	}
+}

@@ -136,7 +136,11 @@ func (k *Kind) RefusedNulls(obj map[string]any) []fieldpath.Path {
 }
 
 func (k *Kind) decoder() decoding.Decoder {
-	return decoding.Decoder{Type: k.Type, Structure: k.structure, Validator: k.validator, GoType: k.goType, Release: k.release}
+	isOfKubernetes := k.Source != SourceMergeSchema && k.Source != SourceDeduced
+	return decoding.Decoder{
+		Type: k.Type, Structure: k.structure, Validator: k.validator, GoType: k.goType, Release: k.release,
+		Prunes: isOfKubernetes, ConvertsByCode: k.ConversionWebhook || isOfKubernetes && k.Source != SourceCRD,
+	}
 }
 
 func init() {

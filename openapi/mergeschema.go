@@ -81,7 +81,7 @@ func withEnvelope(s *schema.Schema, name string) typed.ParseableType {
 		return typed.ParseableType{Schema: s, TypeRef: schema.TypeRef{NamedType: &name}}
 	}
 	// The original stays, because the type may contain itself.
-	whole := schema.TypeDef{Name: name + " with envelope", Atom: schema.Atom{Map: &schema.Map{
+	whole := schema.TypeDef{Name: name + cursor.EnvelopeSuffix, Atom: schema.Atom{Map: &schema.Map{
 		Fields:              slices.Concat(missing, root.Fields),
 		ElementType:         root.Map.ElementType,
 		ElementRelationship: root.Map.ElementRelationship,

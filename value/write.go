@@ -63,7 +63,7 @@ func (m *mapView) setField(target reflect.Value, field *datum.StructField, v ref
 	}
 }
 
-// copyStorer returns the storeCopy of a view of child, the field named key.
+// copyStorer returns the StoreCopy of a view of child, the field named key.
 func (m *mapView) copyStorer(key string, child datum.Node) func() {
 	parent := m.Node
 	target, plan := parent.Reflected()
@@ -81,7 +81,7 @@ func (m *mapView) copyStorer(key string, child datum.Node) func() {
 	}
 }
 
-// partStorer returns the storeCopy of a view of child, which read takes from the
+// partStorer returns the StoreCopy of a view of child, which read takes from the
 // struct or list in v.
 func (v *view) partStorer(child datum.Node, read func() datum.Node) func() {
 	whole, _ := v.Node.Reflected()

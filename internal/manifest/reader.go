@@ -193,9 +193,15 @@ func IsFolder(path string) bool {
 	return path != "-" && err == nil && info.IsDir()
 }
 
+// StdinName is the file of what is read from standard input.
+const StdinName = "stdin"
+
 func displayName(path string) string {
-	if path == "-" {
-		return "stdin"
+	switch path {
+	case "-":
+		return StdinName
+	case StdinName:
+		return "./" + path
 	}
 	return path
 }

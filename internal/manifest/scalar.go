@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/fieldmerge/fieldmerge/internal/engine/datum"
 )
 
 // kubectl reads YAML 1.1, which has more booleans than the parser's YAML 1.2.
@@ -77,24 +79,12 @@ func keyText(n *yaml.Node) (string, error) {
 		return n.Value, nil
 	}
 	v, err := yamlScalar(n)
-	switch v := v.(type) {
-	case string:
-		return v, nil
-	case int64:
-		return strconv.FormatInt(v, 10), nil
-	case bool:
-		return strconv.FormatBool(v), nil
-	case float64:
-		text := strconv.FormatFloat(v, 'g', -1, 32)
-		if special, ok := specialFloatKeys[text]; ok {
-			return special, nil
-		}
-		return text, nil
+	switch v.(type) {
+	case string, int64, bool, float64:
+		return datum.KeyText(v), nil
 	}
 	if err == nil {
 		err = fmt.Errorf("the key %q is not text to YAML; quote it", n.Value)
 	}
 	return "", err
 }
-
-var specialFloatKeys = map[string]string{"+Inf": ".inf", "-Inf": "-.inf", "NaN": ".nan"}

@@ -67,7 +67,7 @@ func (c *Connection) typeOf(obj *manifest.Object) string {
 }
 
 func fileArgument(obj *manifest.Object) string {
-	if obj.File() == "stdin" {
+	if obj.File() == manifest.StdinName {
 		return "-"
 	}
 	return obj.File()

@@ -10,6 +10,7 @@ import (
 	linediff "github.com/rogpeppe/go-internal/diff"
 
 	"github.com/fieldmerge/fieldmerge/internal/cli/term"
+	"github.com/fieldmerge/fieldmerge/internal/kube/object"
 	"github.com/fieldmerge/fieldmerge/internal/words"
 )
 
@@ -46,14 +47,6 @@ func isAbsent(value any) bool {
 func isSeveralLines(value any) bool {
 	text, _ := value.(string)
 	return strings.Contains(text, "\n")
-}
-
-func isContainer(value any) bool {
-	switch value.(type) {
-	case map[string]any, []any:
-		return true
-	}
-	return false
 }
 
 // signed starts a line.
@@ -103,7 +96,7 @@ func (m *margin) draw(indent string, r row) {
 // besideAlone returns a value for its path's line, or "" if it needs lines of its own.
 func (m *margin) besideAlone(value any) string {
 	text := inline(value)
-	if width := term.Width(text); isSeveralLines(value) && width > widestInlineValue || isContainer(value) && width > widestRowValue {
+	if width := term.Width(text); isSeveralLines(value) && width > widestInlineValue || object.IsContainer(value) && width > widestRowValue {
 		return ""
 	}
 	return m.shortened(text)
@@ -113,7 +106,7 @@ func (m *margin) besideAlone(value any) string {
 func (m *margin) besideEachOther(r row) string {
 	before, after := inline(r.values[0]), inline(r.values[1])
 	widest := widestRowValue
-	if slices.ContainsFunc(r.values, isContainer) {
+	if slices.ContainsFunc(r.values, object.IsContainer) {
 		widest = widestInlineValue
 	}
 	if slices.ContainsFunc(r.values, isSeveralLines) || term.Width(before+after) > widest {

@@ -222,3 +222,6 @@ func (t Type) ElementOf(item any, index int) fieldpath.PathElement {
 	}
 	return fieldpath.IndexElement(index)
 }
+
+// EnvelopeSuffix ends the name of a merge schema's root type once it has gained apiVersion, kind and metadata.
+const EnvelopeSuffix = " with envelope"

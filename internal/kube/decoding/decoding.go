@@ -22,6 +22,10 @@ type Decoder struct {
 	// A built-in kind passes through the Go type of this name in this release.
 	GoType  string
 	Release builtin.Release
+	// Prunes says that the server drops undeclared fields, even if Prune does not know enough to.
+	Prunes bool
+	// ConvertsByCode says that the server may do more than change apiVersion to reach another version.
+	ConvertsByCode bool
 }
 
 // Prune removes the fields that the server drops as unknown, and returns their paths.

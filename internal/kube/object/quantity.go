@@ -64,4 +64,7 @@ func same(a, b any, isQuantity bool) bool {
 	return Equal(a, b) || a == nil && ShapeOf(b) == ListShape && IsEmpty(b)
 }
 
+// HoldsQuantities reports whether a field of this name is by convention a quantity, or a map of them.
+func HoldsQuantities(name string) bool { return holdsQuantities[name] }
+
 var holdsQuantities = map[string]bool{"limits": true, "requests": true, "overhead": true, "sizeLimit": true, "divisor": true}

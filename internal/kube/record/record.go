@@ -1,25 +1,12 @@
 // Package record has the JSON forms that package managedfields and the command share. No
-// key in them may ever change or go.
+// key in them may ever change or go. It also has the hooks by which the command reaches
+// unexported parts of managedfields.
 package record
 
 import "github.com/fieldmerge/fieldmerge/fieldpath"
 
 // Mask returns what may be shown of the value at a path.
 type Mask func(fieldpath.Path, any) any
-
-// Package managedfields sets these, and so need export no more than MarshalJSON. Each takes
-// a pointer to its type of that name.
-var (
-	OfPlan       func(plan any, mask Mask) *Plan
-	OfCure       func(cure any, mask Mask) *Cure
-	OfDifference func(difference any, mask Mask) Difference
-	OfField      func(field any, mask Mask) Field
-	OfEntry      func(entry any) Owner
-)
-
-// DraftPlan is Server.PlanApply without the search for a cure, which often costs more than
-// the rest. addCure makes that search, and is nil if there is nothing to cure.
-var DraftPlan func(server, request any) (plan any, addCure func(), err error)
 
 // Identity starts the record of an object.
 type Identity struct {

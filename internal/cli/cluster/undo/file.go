@@ -2,8 +2,9 @@
 // taken back.
 //
 // An undo file is JSON Lines: a header that names the format and its version, then
-// a Record for each change, and a mark for each state that a change reaches. It is only
-// ever appended to, so a crash can damage nothing but its last line.
+// a Record for each change, and a mark for each state that a change reaches. But for the
+// header's version and a torn last line, it is only ever appended to. So a crash can
+// damage nothing but its last line.
 package undo
 
 import (
@@ -87,6 +88,7 @@ func (f *File) raiseVersion() error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
+	// The only 1 in a header of version 1 is its version.
 	_, err = f.file.WriteAt(fmt.Append(nil, formatVersion), int64(bytes.IndexByte(line, '1')))
 	return err
 }
