@@ -12,8 +12,15 @@ import (
 // order, before any that go on: .b comes before .a.x. To keep a path, copy it.
 func (s *Set) All() iter.Seq[Path] {
 	return func(yield func(Path) bool) {
-		it := pathIterator{prefix: make(Path, 0, 4), branches: make([]branch, 0, 4)}
-		it.level(s.pack(), yield)
+		content := s.pack()
+		if content.IsEmpty() {
+			return
+		}
+		var it pathIterator
+		it.copies.Expect(2 * content.Size())
+		it.maker.names.Expect(2 * content.Size())
+		it.maker.texts.Expect(len(content) / 2)
+		it.level(content, yield)
 	}
 }
 
@@ -44,12 +51,10 @@ type pathIterator struct {
 	maker  elementMaker
 	copies scratch.Slab[PathElement]
 	prefix Path
-	// branches is a stack of those that each level on the way has yet to descend into.
-	branches []branch
 }
 
 func (it *pathIterator) level(content packed.Set, yield func(Path) bool) bool {
-	base, entries := len(it.branches), content.Entries()
+	branches, entries := make([]branch, 0, 4), content.Entries()
 	for entries.Next() {
 		if !entries.Member && entries.Below == "" {
 			continue
@@ -64,16 +69,15 @@ func (it *pathIterator) level(content packed.Set, yield func(Path) bool) bool {
 		if label := entries.BelowLabel(); label != entries.Label {
 			element = it.maker.element(label)
 		}
-		it.branches = append(it.branches, branch{element, entries.Below})
+		branches = append(branches, branch{element, entries.Below})
 	}
-	for i := base; i < len(it.branches); i++ {
-		it.prefix = append(it.prefix, it.branches[i].element)
-		if !it.level(it.branches[i].below, yield) {
+	for i := range branches {
+		it.prefix = append(it.prefix, branches[i].element)
+		if !it.level(branches[i].below, yield) {
 			return false
 		}
 		it.prefix = it.prefix[:len(it.prefix)-1]
 	}
-	it.branches = it.branches[:base]
 	return true
 }
 

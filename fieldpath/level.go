@@ -1,10 +1,8 @@
 package fieldpath
 
 import (
-	"strings"
 	"sync/atomic"
 
-	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 	"github.com/fieldmerge/fieldmerge/internal/engine/link"
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 )
@@ -33,6 +31,7 @@ func (l *level) content() packed.Set {
 }
 
 // peek is content for a caller that keeps none of it, and calls no code of the user's.
+// It spares the next Insert a copy.
 func (l *level) peek() packed.Set {
 	if l.pile != nil {
 		return l.pile.joined()
@@ -57,19 +56,6 @@ func newSet(content packed.Set) *Set {
 		return new(Set)
 	}
 	return new(storedSet).hold(content)
-}
-
-// newCopy is newSet with a copy of the bytes. A small one takes a single allocation.
-func newCopy(content packed.Set) *Set {
-	type smallSet struct {
-		storedSet
-		room [48]byte
-	}
-	if content == "" || len(content) > len(smallSet{}.room) {
-		return newSet(packed.Set(strings.Clone(string(content))))
-	}
-	small := new(smallSet)
-	return small.hold(packed.Set(jsonwire.View(append(small.room[:0], content...))))
 }
 
 func newView(content packed.Set) *Set {
@@ -197,7 +183,6 @@ func (l *level) eachChild(yield func(packed.Label, child) bool) {
 
 func (l *level) unpackMembers() *sortedMap[struct{}] {
 	if l.members == nil {
-		l.packed.Finish()
 		members, cursor := new(sortedMap[struct{}]), l.memberCursor()
 		for label, ok := cursor.next(); ok; label, ok = cursor.next() {
 			members.push(label, struct{}{})

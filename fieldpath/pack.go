@@ -27,19 +27,6 @@ func (s *Set) peek() packed.Set {
 	return s.repack()
 }
 
-// derive returns the result of an operation on what the operands gave to peek. An
-// operation may return an operand itself, which must then be made to last.
-func derive(result packed.Set, left, right *Set) *Set {
-	if left.mayOverwrite(result) || right.mayOverwrite(result) {
-		return newCopy(result)
-	}
-	return newSet(result)
-}
-
-func (s *Set) mayOverwrite(content packed.Set) bool {
-	return s != nil && s.Members.level != nil && s.Members.level.packed.MayOverwrite(content)
-}
-
 // A snapshot is the packed form of a set that has unpacked parts. A caller who
 // holds a view can assign to it, which no method sees, so a snapshot lists all the
 // parts and is checked against them. That is far cheaper than packing them.
@@ -147,12 +134,12 @@ func (s *Set) roughSize() int {
 	return len(s.peek())
 }
 
-// packWithin returns, as peek does, a set that agrees with s at every label of scope.
-// For a small scope that takes no look at the rest of s.
+// packWithin returns a set that agrees with s at every label of scope. For a small
+// scope that takes no look at the rest of s.
 func (s *Set) packWithin(scope packed.Set) packed.Set {
 	const ratio = 16
 	if s.isIntact() || s.roughSize() < ratio*len(scope) {
-		return s.peek()
+		return s.pack()
 	}
 	out := packed.NewBuilder()
 	s.packWithinInto(out, scope)

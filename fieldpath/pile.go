@@ -62,22 +62,8 @@ func (s *Set) asPieces(room *[1]packed.Set) (pieces []packed.Set, size int) {
 	return pieces, size
 }
 
-// small is intact for a set that is too small to wait in a pile.
-func (s *Set) small() (packed.Set, bool) {
-	if s.waitingPieces() != nil {
-		return "", false
-	}
-	content, ok := s.intact()
-	return content, ok && len(content) < smallestPile
-}
-
 // Union returns the paths that are in either set.
 func (s *Set) Union(s2 *Set) *Set {
-	if left, ok := s.small(); ok {
-		if right, ok := s2.small(); ok {
-			return derive(packed.Union(left, right), s, s2)
-		}
-	}
 	var room [2][1]packed.Set
 	left, leftSize := s.asPieces(&room[0])
 	right, rightSize := s2.asPieces(&room[1])

@@ -2,6 +2,7 @@ package fieldpath
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/packed"
 	"github.com/fieldmerge/fieldmerge/internal/engine/shape"
@@ -30,16 +31,13 @@ func (s *Set) Insert(p Path) {
 		shared := new(level)
 		s.Members.level, s.Children.level = shared, shared
 	}
-	limit := largestEdited
-	for len(p) > 1 && !s.staysPacked(limit) {
-		if l := s.Children.level; l != nil {
-			l.packed.Finish()
-		}
+	// Each packed level on the way costs a scan, so a long path unpacks a large set further.
+	limit, limitBelow := largestEdited, largestEdited
+	if len(p) > 8 {
+		limitBelow /= 8
+	}
+	for ; len(p) > 1 && !s.staysPacked(limit); limit = limitBelow {
 		s, p = s.Children.Descend(p[0]), p[1:]
-		// Each packed level on the way costs a scan, so a long path unpacks a large set further.
-		if limit = largestEdited; len(p) > 8 {
-			limit /= 16
-		}
 	}
 	if s.staysPacked(limit) {
 		s.Members.level.insertPacked(p)
@@ -67,7 +65,11 @@ func (l *level) insertPacked(p Path) {
 	var room [2 * len(labelRoom{})]byte
 	text := room[:0]
 	for i := range p {
-		labels[i], text = p[i].label(text)
+		if name := p[i].FieldName; name != nil {
+			labels[i] = packed.Field(*name) // spares a call
+		} else {
+			labels[i], text = p[i].label(text)
+		}
 	}
 	l.packed.Insert(labels[:len(p)])
 }
@@ -142,7 +144,7 @@ func (s *Set) Empty() bool {
 // Copy returns an independent set of the same paths.
 func (s *Set) Copy() *Set {
 	// A view points into its parent's bytes, which the copy should not keep alive.
-	return newCopy(s.peek())
+	return newSet(packed.Set(strings.Clone(string(s.peek()))))
 }
 
 // Equals reports whether the sets have the same members.
@@ -152,15 +154,15 @@ func (s *Set) Equals(s2 *Set) bool { return packed.Equal(s.peek(), s2.peek()) }
 func (s *Set) Intersection(s2 *Set) *Set {
 	if s.roughSize() > s2.roughSize() {
 		right := s2.peek()
-		return derive(packed.Intersection(s.packWithin(right), right), s, nil)
+		return newSet(packed.Intersection(s.packWithin(right), right))
 	}
 	return s.against(s2, packed.Intersection)
 }
 
 // against applies an operation that looks at s2 only where s has paths.
 func (s *Set) against(s2 *Set, operation func(a, b packed.Set) packed.Set) *Set {
-	left := s.peek()
-	return derive(operation(left, s2.packWithin(left)), s, nil)
+	left := s.pack()
+	return newSet(operation(left, s2.packWithin(left)))
 }
 
 // Difference returns the paths of s that are not in s2. Only equal paths cancel:
@@ -172,7 +174,7 @@ func (s *Set) Difference(s2 *Set) *Set { return s.against(s2, packed.Difference)
 func (s *Set) RecursiveDifference(s2 *Set) *Set { return s.against(s2, packed.RecursiveDifference) }
 
 // Leaves returns the members that no other member continues.
-func (s *Set) Leaves() *Set { return derive(packed.Leaves(s.peek()), s, nil) }
+func (s *Set) Leaves() *Set { return newSet(packed.Leaves(s.pack())) }
 
 // EnsureNamedFieldsAreMembers returns s with every declared field on the way to
 // a member added. List items and undeclared keys of maps are not added.

@@ -102,14 +102,18 @@ func (m *sortedMap[V]) stamp() int {
 // place returns the value of pe, which it adds if need be. The pointer is good
 // until the next call.
 func (m *sortedMap[V]) place(pe *PathElement) *V {
+	if pe.FieldName != nil {
+		r, i, found := m.search(packed.Field(*pe.FieldName))
+		if !found {
+			return m.insert(r, i, packed.Field(*pe.FieldName))
+		}
+		return &m.runs[r].slots[i].value
+	}
 	var room labelRoom
 	label, _ := pe.label(room[:0])
 	r, i, found := m.search(label)
 	if found {
 		return &m.runs[r].slots[i].value
-	}
-	if pe.FieldName != nil {
-		return m.insert(r, i, packed.Field(*pe.FieldName))
 	}
 	return m.insert(r, i, packed.Label{Kind: pe.kind(), Text: strings.Clone(label.Text)})
 }

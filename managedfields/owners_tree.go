@@ -3,6 +3,7 @@ package managedfields
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
 	"github.com/fieldmerge/fieldmerge/internal/engine/link"
@@ -18,9 +19,8 @@ import (
 func newOwnership(obj map[string]any, entries []Entry, kind *openapi.Kind) *Ownership {
 	root := &Field{Value: object.WithoutManagedFields(obj), System: true}
 	b := treeBuilder{apiVersion: object.APIVersion(obj), owners: make([]*Entry, len(entries))}
-	if len(entries) > 0 {
-		b.nodes = make([]setNode, 0, 48) // enough for most objects
-	}
+	room := nodeRooms.Get().(*nodeRoom)
+	b.nodes = room[:0]
 	if kind != nil {
 		root.typeHandle, b.deduced = cursor.TypeOf(kind.Type, nil).Handle(), kind.Source == openapi.SourceDeduced
 	}
@@ -32,6 +32,8 @@ func newOwnership(obj map[string]any, entries []Entry, kind *openapi.Kind) *Owne
 		}
 	}
 	b.build(root, 0, len(entries))
+	clear(room[:])
+	nodeRooms.Put(room)
 	return &Ownership{Root: root, Entries: entries, Unmatched: b.unmatched, kind: kind}
 }
 
@@ -44,6 +46,11 @@ type setNode struct {
 	// field or item which the node names.
 	owner, parent, child int
 }
+
+// A nodeRoom is stack enough for most objects.
+type nodeRoom [64]setNode
+
+var nodeRooms = sync.Pool{New: func() any { return new(nodeRoom) }}
 
 func (n *setNode) mention() cursor.Mention {
 	mention := cursor.Mention{Element: link.Element(n.label).(fieldpath.PathElement)}

@@ -5,15 +5,24 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/fieldmerge/fieldmerge/internal/engine/jsonwire"
 )
 
 // An Editable is a Set that takes new paths in place. Without spare capacity its
-// bytes may be those of a Set, and are never written. So equal Editables differ
-// only in capacity, which reflect.DeepEqual does not see.
+// bytes may be those of any Set, and are never written. With it, they are its own,
+// and the four bytes before them say whether a Set has been handed out since.
+// Equal Editables so differ in nothing that reflect.DeepEqual sees.
 type Editable []byte
+
+const flagSize = 4
+
+// handedOut is atomic because reading a set sets it. e must have spare capacity.
+func (e Editable) handedOut() *atomic.Bool {
+	return (*atomic.Bool)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(e)), -flagSize))
+}
 
 // EditableOf copies nothing until the first Insert.
 func EditableOf(s Set) Editable {
@@ -26,21 +35,13 @@ func EditableOf(s Set) Editable {
 // Peek returns a Set that is good until the next Insert.
 func (e Editable) Peek() Set { return Set(jsonwire.View(e)) }
 
-// Set returns a Set for keeping.
+// Set returns a Set for keeping. The next Insert will leave it alone, and work on a copy.
 func (e Editable) Set() Set {
-	if cap(e) > len(e) {
-		return Set(e)
+	if cap(e) > len(e) && !e.handedOut().Load() {
+		e.handedOut().Store(true)
 	}
 	return e.Peek()
 }
-
-// MayOverwrite reports whether s came from Peek, and is not good for keeping.
-func (e Editable) MayOverwrite(s Set) bool {
-	return cap(e) > len(e) && unsafe.SliceData(e) == unsafe.StringData(string(s))
-}
-
-// Finish says that no more will be inserted, so that Set need not copy.
-func (e *Editable) Finish() { *e = slices.Clip(*e) }
 
 // An Edition is equal to an earlier one only if nothing has been inserted since.
 type Edition struct {
@@ -54,8 +55,14 @@ func (e Editable) Edition() Edition { return Edition{unsafe.SliceData(e), len(e)
 // Insert adds a path, which must not be empty. A label that is there already keeps
 // its spelling.
 func (e *Editable) Insert(path []Label) {
-	if cap(*e) == len(*e) {
-		*e = append(make([]byte, 0, 2*len(*e)+128), *e...)
+	// With this room no step moves the bytes, or uses up the spare capacity.
+	room := 8
+	for _, label := range path {
+		room += chainedSize(label)
+	}
+	if cap(*e)-len(*e) < room || e.handedOut().Load() {
+		own := make([]byte, flagSize, flagSize+2*len(*e)+max(room, 124))
+		*e = append(own[flagSize:], *e...)
 	}
 	if e.insert(0, len(*e), path) != unusual {
 		return
@@ -159,8 +166,10 @@ func locate(entries, offsets string, label Label) (offset, position int, found b
 	for rest := entries; rest != ""; position++ {
 		header := rest[0]
 		text, after := cutSized(rest[1:])
-		order := compareText(text, label.Text)
-		if kind := LabelKind(header & kindMask); kind != FieldLabel || label.Kind != FieldLabel {
+		var order int
+		if kind := LabelKind(header & kindMask); kind == FieldLabel && label.Kind == FieldLabel {
+			order = compareText(text, label.Text) // spares a call
+		} else {
 			order = Label{kind, text}.Compare(label)
 		}
 		if order >= 0 {

@@ -41,8 +41,12 @@ func TestInsertingInPlaceAgreesWithItsDefinition(t *testing.T) {
 			for depth := range path {
 				path[depth] = randomLabel(r, []int{2, 40}[(int(seed)+depth)%2])
 			}
-			before, kept, edition := want, edited.Set(), edited.Edition()
-			if r.IntN(10) == 0 {
+			before, kept, edition := want, want, edited.Edition()
+			switch r.IntN(10) {
+			case 0:
+				kept = edited.Set()
+			case 1:
+				kept = edited.Set()
 				edited = EditableOf(kept)
 			}
 			edited.Insert(path)

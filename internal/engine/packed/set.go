@@ -93,6 +93,17 @@ func (s Set) IsWiderThan(n int) bool {
 	return len(offsets)/4 > n
 }
 
+// LabelsExceed reports whether the labels of the level take more than size bytes.
+func (s Set) LabelsExceed(size int) bool {
+	if len(s) <= size {
+		return false
+	}
+	for c := s.Entries(); size >= 0 && c.Next(); {
+		size -= 1 + len(c.Label.Text)
+	}
+	return size < 0
+}
+
 // Entries returns a Cursor that stands before the first entry.
 func (s Set) Entries() Cursor {
 	entries, _ := s.split()

@@ -62,9 +62,9 @@ func (w *walker) removeBelow(n datum.Node, t *shape.Type, set packed.Set) any {
 }
 
 func (w *walker) removeFields(n datum.Node, t *shape.Type, set packed.Set) map[string]any {
-	const mostSetPerField = 512 // bytes
+	const mostSetPerField = 128 // bytes
 	kept, isGoMap := n.GoMap()
-	if !isGoMap || len(set) > mostSetPerField*len(kept) {
+	if !isGoMap || set.LabelsExceed(mostSetPerField*len(kept)) {
 		return w.rebuildFields(n, t, set)
 	}
 	if !w.inPlace {
