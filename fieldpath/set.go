@@ -152,7 +152,7 @@ func (s *Set) Equals(s2 *Set) bool { return packed.Equal(s.peek(), s2.peek()) }
 
 // Intersection returns the paths that are in both sets.
 func (s *Set) Intersection(s2 *Set) *Set {
-	if s.roughSize() > s2.roughSize() {
+	if !s.isIntact() && s.roughSize() > s2.roughSize() {
 		right := s2.peek()
 		return newSet(packed.Intersection(s.packWithin(right), right))
 	}

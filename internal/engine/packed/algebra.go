@@ -92,7 +92,9 @@ func (s Set) hasEmptyLevel() bool {
 }
 
 func (b *Builder) intersection(x, y Set) {
-	left, right := x.seeker(), y.seeker()
+	var left, right seeker
+	left.start(x)
+	right.start(y)
 	for passed := 0; (right.pending || right.rest != "") && left.Next(); {
 		if !right.seek(left.Label) {
 			if passed++; passed%longestWalk == 0 && right.pending {
@@ -148,7 +150,9 @@ func subtract(a, b Set, recursive bool) Set {
 }
 
 func (b *Builder) difference(x, y Set, recursive bool) {
-	left, right := x.Entries(), y.seeker()
+	left := x.Entries()
+	var right seeker
+	right.start(y)
 	for left.Next() {
 		if !right.seek(left.Label) {
 			b.Add(&left.Entry)

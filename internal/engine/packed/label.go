@@ -79,12 +79,11 @@ func appendSized(dst []byte, s string) []byte {
 
 // cutSized is the reverse of appendSized.
 func cutSized(s string) (text, rest string) {
-	size, i := 0, 0
-	for ; s[i] >= 0x80; i++ {
+	size, i := int(s[0]&0x7f), 1
+	for ; s[i-1] >= 0x80; i++ {
 		size |= int(s[i]&0x7f) << (7 * i)
 	}
-	size |= int(s[i]) << (7 * i)
-	return s[i+1 : i+1+size], s[i+1+size:]
+	return s[i : i+size], s[i+size:]
 }
 
 // AppendKeyField appends one field of a key.

@@ -8,7 +8,11 @@ type seeker struct {
 	pending bool // the cursor's entry has not been passed
 }
 
-func (s Set) seeker() seeker { return seeker{Cursor: s.Entries(), level: s} }
+// start works in place, since copying a seeker costs as much as a step through a small level.
+func (s *seeker) start(level Set) {
+	s.level = level
+	s.rest, _ = level.split()
+}
 
 // After this many entries in a row that do not match, a search is faster than steps.
 const longestWalk = 16
