@@ -58,7 +58,7 @@ type Result struct {
 	// Object is what the server stores, with its managedFields.
 	Object map[string]any
 	// Unchanged is true if the server accepts the write, and the live object keeps all
-	// its values and owners.
+	// its values and owners. The generation of a custom resource may still move.
 	Unchanged bool
 	// Live is the live object as the server reads it, at the version of Object
 	// and without managedFields. It is nil after a create.
@@ -104,6 +104,8 @@ type Result struct {
 	owner      Entry               // the writer, with no fields
 	isReset    bool                // an update has asked to erase the entries
 	merged     map[string]any      // Object before defaults and the subresource's limits; it shares parts with the request
+
+	movesGeneration bool // a custom resource gets a new one, even if storing it then undoes the change
 }
 
 // Apply predicts a server-side apply. What the server would refuse in a merged object

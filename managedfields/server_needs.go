@@ -76,7 +76,7 @@ func (s Server) predictsAWrite(held, sent goObject, request Request) (bool, erro
 	if err != nil {
 		return true, nil //nolint:nilerr // The caller must hear the refusal from the server.
 	}
-	return !result.Unchanged || result.ApproximateVersions != nil || result.NewerFields != nil, nil
+	return !result.Unchanged || result.movesGeneration || result.ApproximateVersions != nil || result.NewerFields != nil, nil
 }
 
 // mergesToNothing is the short cut for the usual case, and reads structs where they lie. If

@@ -173,3 +173,42 @@ func TestTheShortCutAgreesWithItsDefinition(t *testing.T) {
 		t.Errorf("the short cut was taken only %d times", taken)
 	}
 }
+
+func TestApplyThatMovesOnlyTheGenerationIsNeeded(t *testing.T) {
+	catalog, err := openapi.FromCRD(objectFrom(t, `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.test}
+spec:
+  group: example.test
+  names: {kind: Widget, plural: widgets}
+  scope: Namespaced
+  versions:
+  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {
+      inner: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}}}}}}}
+  - {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {
+      unstored: {type: string, default: x}, inner: {type: object, x-kubernetes-preserve-unknown-fields: true, x-kubernetes-map-type: atomic,
+        properties: {port: {type: integer, default: 1}}}}}}}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := managedfields.Server{Catalog: catalog}
+	for _, c := range []struct {
+		name, version, spec string
+		want                bool
+	}{
+		{"all is stored", "v1", `{inner: {apiVersion: v1, kind: Thing, metadata: {name: a}}}`, false},
+		{"empty embedded labels", "v1", `{inner: {apiVersion: v1, kind: Thing, metadata: {name: a, labels: {}}}}`, true},
+		{"a default that is not stored", "v2", `{inner: {apiVersion: v1, kind: Thing}}`, true},
+		{"an equal merge, which gets no defaults", "v2", `{inner: {apiVersion: v1, kind: Thing, port: 1}}`, false},
+	} {
+		config := objectFrom(t, `{apiVersion: example.test/`+c.version+`, kind: Widget, metadata: {name: w, namespace: shop}, spec: `+c.spec+`}`)
+		created, err := server.Apply(managedfields.Request{Object: config, Manager: "operator"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := server.NeedsApply(created.Object, config, "operator"); got != c.want || err != nil {
+			t.Errorf("%s: got %t, %v, want %t", c.name, got, err, c.want)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package managedfields
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/fieldmerge/fieldmerge/fieldpath"
@@ -96,11 +97,10 @@ func (w *write) storeCustom() map[string]any {
 	if w.needsDefaults {
 		obj = w.admit(w.kind.Default(w.result.merged))
 	}
-	// A custom resource is compared before it loses empty metadata such as
-	// labels: {}, so there that counts as a change.
-	if object.Equal(obj, w.live) && keepsEveryField(obj, sent) {
+	if comparesEqual(obj, sent, w.live) {
 		w.keepTimes()
 	}
+	w.result.movesGeneration = w.kind.Custom && !comparesEqual(withoutMetadata(obj), withoutMetadata(sent), withoutMetadata(w.live))
 	w.prune(w.kind, obj)
 	if storage := w.storageKind(); storage != w.kind {
 		w.prune(storage, obj)
@@ -109,6 +109,18 @@ func (w *write) storeCustom() map[string]any {
 	if w.name == "" {
 		w.result.Assigned = []fieldpath.Path{object.Path("metadata", "name")}
 	}
+	return obj
+}
+
+// comparesEqual reports whether the server finds a custom resource equal to the live one. It
+// compares them before the new one loses empty metadata such as labels: {}, so that is a change.
+func comparesEqual(defaulted, sent, live map[string]any) bool {
+	return object.Equal(defaulted, live) && keepsEveryField(defaulted, sent)
+}
+
+func withoutMetadata(obj map[string]any) map[string]any {
+	obj = maps.Clone(obj)
+	delete(obj, "metadata")
 	return obj
 }
 
