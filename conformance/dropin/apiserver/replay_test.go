@@ -154,9 +154,12 @@ var valueDump = regexp.MustCompile(`got .*`)
 // agree on: what the server assigns, the clock, and the order of Go's maps.
 func (a answer) comparable(t *testing.T, step recorded.Step) answer {
 	t.Helper()
-	lines := strings.Split(valueDump.ReplaceAllString(a.Message, "got "), "\n")
+	// The server's schema validator finds causes in map order, and the message repeats them.
+	causes := slices.Sorted(slices.Values(a.Causes))
+	message := strings.Replace(a.Message, strings.Join(a.Causes, ", "), strings.Join(causes, ", "), 1)
+	lines := strings.Split(valueDump.ReplaceAllString(message, "got "), "\n")
 	slices.Sort(lines[1:])
-	a.Message, a.Causes = strings.Join(lines, "\n"), slices.Sorted(slices.Values(a.Causes))
+	a.Message, a.Causes = strings.Join(lines, "\n"), causes
 	if a.Object == nil {
 		return a
 	}
@@ -168,4 +171,20 @@ func (a answer) comparable(t *testing.T, step recorded.Step) answer {
 		}
 	}
 	return a
+}
+
+func TestARefusalKeepsAllButTheOrderOfItsCauses(t *testing.T) {
+	refusal := answer{
+		Code:    http.StatusUnprocessableEntity,
+		Message: `Driver "disk" is invalid: [spec.size: too small, or absent, spec.mode: unknown]`,
+		Causes:  []string{"spec.size: too small, or absent", "spec.mode: unknown"},
+	}
+	want := answer{
+		Code:    http.StatusUnprocessableEntity,
+		Message: `Driver "disk" is invalid: [spec.mode: unknown, spec.size: too small, or absent]`,
+		Causes:  []string{"spec.mode: unknown", "spec.size: too small, or absent"},
+	}
+	if diff := cmp.Diff(want, refusal.comparable(t, recorded.Step{})); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
 }
